@@ -1,0 +1,31 @@
+PYTHON ?= python3
+PY := .venv/bin/python
+
+.PHONY: setup demo test test-full generate
+
+setup: .venv/installed
+
+# With TORCH_INDEX set, torch comes from that index. The README gives the one for the small CPU build.
+.venv/installed: requirements.txt requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(if $(TORCH_INDEX),$(PY) -m pip install $(shell grep '^torch==' requirements.txt) --index-url $(TORCH_INDEX))
+	$(PY) -m pip install --quiet --only-binary :all: -r requirements-dev.txt
+	touch $@
+
+demo: setup
+	$(PY) -m autograder check --hw 2
+	$(PY) hw2_policy_gradient/run_hw2.py ppo_cartpole --gif
+
+test: setup
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	$(PY) -m mypy
+	$(PY) -m pytest tests autograder -n 2 --dist loadfile
+
+test-full: test
+	$(PY) -m pytest tests -m full
+	$(PY) -m benchmarks.mutation
+
+generate: setup
+	$(PY) -m autograder record
+	$(PY) -m autograder.staff.notebooks

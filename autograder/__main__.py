@@ -1,0 +1,155 @@
+"""The autograder's command line."""
+
+import argparse
+import importlib.util
+import json
+import math
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from rich.console import Console
+
+from autograder import report
+from autograder.engine import Checker, Result
+from autograder.references import load_references, select
+from autograder.watch import saves
+from autograder.worker import SECONDS_PER_CASE
+from infrastructure.errors import ROOT, CourseError
+from infrastructure.exercises import homework_of
+from infrastructure.terminal import exit_status
+
+Command = Callable[[argparse.Namespace], int]
+
+
+def check(args: argparse.Namespace) -> int:
+    """Check exercises, and name the mistakes. The exit status is 0 only if all pass."""
+    if not 0 < args.time_limit < math.inf:
+        raise CourseError("--time-limit must be a positive number of seconds.")
+    with closing(Checker(seconds_per_case=args.time_limit)) as checker:
+        ids = select(checker.references, args.hw, args.only)
+        latest: dict[str, Result] = {}
+        for changed in saves() if args.watch else [[]]:
+            if args.watch:
+                Console().clear()
+                checker.worker.start()
+            affected = _affected(ids, changed)
+            fresh = checker.check(affected)
+            results = (next(fresh) if name in affected else latest[name] for name in ids)
+            latest = {
+                result.reference.id: result for result in report.show(results, id_width=max(map(len, ids)))
+            }
+            if args.json:
+                report.save(list(latest.values()), args.json)
+            if args.watch:
+                print(
+                    f"Checked at {time.strftime('%X')}. Save a file to check again; Ctrl-C ends.", flush=True
+                )
+    return int(any(result.verdict.status != "pass" for result in latest.values()))
+
+
+def _affected(ids: Sequence[str], changed: Sequence[Path]) -> list[str]:
+    """A homework imports only earlier ones, so a change cannot affect those before it."""
+    first = min((homework_of(path.relative_to(ROOT).parts[0]) for path in changed), default=0)
+    return [name for name in ids if homework_of(name) >= first]
+
+
+def list_exercises(args: argparse.Namespace) -> int:
+    """List the exercises, with their files and points."""
+    references = load_references()
+    fields = ("id", "file", "function", "points", "track")
+    rows = [{name: getattr(references[key], name) for name in fields} for key in select(references, args.hw)]
+    if args.json:
+        print(json.dumps(rows, indent=2))
+    else:
+        for row in rows:
+            print("{id:26} {points:3} points  {track:9}  {file}: {function}".format(**row))
+    return 0
+
+
+def debug(args: argparse.Namespace) -> int:
+    """Rerun one case of a check under the debugger."""
+    references = load_references()
+    (exercise_id,) = select(references, only=[args.id])
+    from autograder.debug import debug as run
+
+    run(references[exercise_id], args.case)
+    return 0
+
+
+def wiring(args: argparse.Namespace) -> int:
+    """Train each agent for seconds on tiny tasks with known values, to find faults between exercises."""
+    references = load_references()
+    homeworks = sorted({homework_of(name) for name in select(references, args.hw)})
+    from autograder.wiring import check_wiring
+
+    return int(not check_wiring(homeworks, args.agent))
+
+
+def record(args: argparse.Namespace) -> int:
+    """Staff: rewrite the references and the handouts' tables of exercises, from the solutions."""
+    _require_staff_tree("record")
+    from autograder.staff.record import record as run
+
+    run(args.hw)
+    return 0
+
+
+def starter(args: argparse.Namespace) -> int:
+    """Staff: build the students' tree, and prove that it holds no solution."""
+    _require_staff_tree("starter")
+    from autograder.staff.starter import build_starter
+
+    print(build_starter(args.out, args.hw, args.solutions))
+    return 0
+
+
+def _require_staff_tree(command: str) -> None:
+    if importlib.util.find_spec("autograder.staff") is None:
+        raise CourseError(f"`{command}` is for staff, and runs in a clone of the solved course.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m autograder", description="Checks the course's exercises."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(name: str, command: Command, *, hw: bool = True) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
+        own.set_defaults(command=command)
+        if hw:
+            add_list(own, "--hw", "N", "only these homeworks", int)
+        return own
+
+    def add_list(own: argparse.ArgumentParser, flag: str, metavar: str, about: str, kind: type = str) -> None:
+        own.add_argument(flag, nargs="+", action="extend", default=[], type=kind, metavar=metavar, help=about)
+
+    own = add("check", check)
+    add_list(own, "--only", "ID", "only these exercises, such as hw2.gae")
+    own.add_argument("--json", type=Path, metavar="FILE", help="write the results here too")
+    own.add_argument("--watch", action="store_true", help="check again whenever a file is saved")
+    own.add_argument(
+        "--time-limit", type=float, default=SECONDS_PER_CASE, metavar="S", help="seconds for one case"
+    )
+    add("list", list_exercises).add_argument("--json", action="store_true", help="print JSON")
+    own = add("debug", debug, hw=False)
+    own.add_argument("id", metavar="ID", help="the exercise, such as hw2.gae")
+    own.add_argument("--case", type=int, default=1, help="the case's number, as a failed check gives it")
+    add_list(add("wiring", wiring), "--agent", "NAME", "only these agents, such as ppo")
+    add("record", record)
+    own = add("starter", starter)
+    own.add_argument("out", type=Path, metavar="OUT", help="a new or empty folder")
+    add_list(own, "--solutions", "M", "release these homeworks' solutions, for --borrow", int)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    return exit_status(lambda: args.command(args))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

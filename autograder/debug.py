@@ -1,0 +1,52 @@
+"""Reruns one case under Python's debugger, stopping where the student's function begins."""
+
+import bdb
+import pdb
+from typing import Any
+
+from numpy.random import RandomState
+
+from autograder.loading import HomeworkImporter
+from autograder.probes import WrongType, probe_of, run_case
+from autograder.references import PUBLIC_SEED, Reference
+from infrastructure.errors import CourseError
+
+
+def debug(reference: Reference, case_number: int) -> None:
+    function = HomeworkImporter().load(reference.id, reference.file).function
+    calls = 0
+
+    def stepped(*args: Any, **kwargs: Any) -> Any:
+        nonlocal calls
+        calls += 1
+        if calls > 2:  # An update is called twice, but a sampler hundreds of times.
+            return function(*args, **kwargs)
+        returned = []
+
+        def call() -> None:
+            returned.append(function(*args, **kwargs))
+
+        debugger = pdb.Pdb(skip=["autograder.*", "infrastructure.exercises"])
+        debugger.runcall(call)
+        if not returned:
+            raise bdb.BdbQuit
+        return returned[0]
+
+    probe = probe_of(reference.id)
+    cases = list(probe.cases(stepped, RandomState(PUBLIC_SEED))) if probe else []
+    if not 1 <= case_number <= len(cases):
+        raise CourseError(f"{reference.id} has cases 1 to {len(cases)}, not {case_number}.")
+    case = cases[case_number - 1]
+    print(f"{reference.id}, case {case_number}: {case.about}")
+    print("n runs a line, p NAME prints a value, ll lists the function, c goes on, q quits.")
+    try:
+        outcome = run_case(case, PUBLIC_SEED)
+    except bdb.BdbQuit:
+        return
+    except WrongType as error:
+        raise CourseError(str(error)) from error
+    for name, expected in reference.outcomes[case_number - 1].outputs.items():
+        got = outcome.outputs.get(name)
+        print(
+            f"{name}: expected {expected.round(4).tolist()}, got {None if got is None else got.round(4).tolist()}"
+        )

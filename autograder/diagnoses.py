@@ -1,0 +1,287 @@
+"""Explains a wrong answer that matches no known mistake, from the pattern of its errors.
+
+Each diagnosis states something that holds on every case, so it is true whatever the cause.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from autograder.outcomes import (
+    CHANGE,
+    GRADIENT,
+    LATER,
+    RTOL,
+    SINGLE,
+    CaseInfo,
+    Numbers,
+    Trial,
+    close,
+    indirectness,
+)
+
+
+class Diagnosis(NamedTuple):
+    name: str
+    sentence: str
+
+
+class Pair(NamedTuple):
+    """One output of one case."""
+
+    name: str
+    got: Numbers
+    expected: Numbers
+    case: CaseInfo
+
+    def is_(self, values: Numbers) -> bool:
+        return close(self.got, values, self.case.atol)
+
+
+RETURNED = {"NoneType": "none", "list": "list", "tuple": "list", "ndarray": "array", "float": "number"}
+
+CRASHES = {
+    "with a bool tensor is not supported": Diagnosis(
+        "arithmetic-on-flags", "The flags are bool, and torch will not subtract a bool: negate or convert it."
+    ),
+    "does not require grad and does not have a grad_fn": Diagnosis(
+        "gradient-missing", "The loss is cut off from the parameters, so there is nothing to differentiate."
+    ),
+    "backward through the graph a second time": Diagnosis(
+        "graph-reused",
+        "A value that carries a gradient is used in two backward passes. Should it be a constant?",
+    ),
+    "modified by an inplace operation": Diagnosis(
+        "changed-before-backward",
+        "A tensor, or a weight, changed between the forward pass and its backward pass.",
+    ),
+    "Boolean value of Tensor with more than one value": Diagnosis(
+        "branch-on-a-batch", "Python's if, and, or, min and max take one value, but this is a whole batch."
+    ),
+    "Can't call numpy() on Tensor that requires grad": Diagnosis(
+        "numpy-with-gradient", "A tensor that carries a gradient is being turned into a NumPy array."
+    ),
+    "grad can be implicitly created only for scalar": Diagnosis(
+        "not-reduced", "The loss has one entry per sample, where backward needs a single number."
+    ),
+}
+
+
+def diagnose(trials: Sequence[Trial]) -> Diagnosis | None:
+    """The first pattern that the errors fit, if any."""
+    if faults := [trial.got.fault for trial in trials if trial.got.fault]:
+        if faults[0].kind == "returned":
+            name = RETURNED.get(faults[0].summary, "wrong-type")
+            return Diagnosis(f"returned-{name}", "Is a `return` missing?" if name == "none" else "")
+        named = (diagnosis for words, diagnosis in CRASHES.items() if words in faults[0].summary)
+        return next(named, None) or _only_in_some_cases(trials)
+    if changed := [name for trial in trials for name in trial.got.changed]:
+        return Diagnosis(
+            "input-changed", f"It changes `{changed[0]}` in place, which the caller still needs."
+        )
+    if any(trial.got.kept_gradients for trial in trials):
+        return Diagnosis(
+            "gradients-kept", "Gradients from the last step are still there, and are added to the new."
+        )
+
+    pairs = _suspects(trials)
+    patterns = (_shape, _not_finite, _gradient, _never_moved, _sign, _factor, _offset, _time, _episode_ends)
+    found = (pattern(pairs) for pattern in patterns) if pairs else ()
+    return next(filter(None, found), None) or _only_in_some_cases(trials)
+
+
+def _suspects(trials: Sequence[Trial]) -> list[Pair]:
+    """Across all cases, the outputs that are wrong somewhere, less those that only follow from them."""
+    wrong = {name for trial in trials for name in trial.wrong_outputs()}
+    level = min(map(indirectness, wrong), default=0)
+    return [
+        Pair(name, got, trial.expected.outputs[name], trial.case)
+        for trial in trials
+        for name, got in trial.got.outputs.items()
+        if name in wrong and name in trial.expected.outputs and indirectness(name) == level
+    ]
+
+
+def _subject(pairs: Sequence[Pair]) -> str:
+    return "The " + " and the ".join(dict.fromkeys(pair.name for pair in pairs))
+
+
+def _shape(pairs: Sequence[Pair]) -> Diagnosis | None:
+    misshapen = [pair for pair in pairs if pair.got.shape != pair.expected.shape]
+    if not misshapen:
+        return None
+    pair = max(misshapen, key=lambda pair: pair.got.size + pair.expected.size)  # Axes of 1 are ambiguous.
+    got, expected = pair.got.shape, pair.expected.shape
+    said = f"{_subject([pair])} has the shape {list(got)}, not {list(expected)}"
+    if all(SINGLE in other.case.tags for other in misshapen) and len(misshapen) < len(pairs):
+        return Diagnosis(
+            "wrong-only-when-b-1", f"{said}, but only when B = 1. Is an axis of length 1 squeezed away?"
+        )
+    if len(expected) == 1 and got == expected * 2 and expected[0] > 1:
+        return Diagnosis("broadcast", f"{said}: a [B, 1] and a [B] have broadcast to [B, B].")
+    if not expected and pair.got.size > 1:
+        return Diagnosis("not-reduced", f"{said}: it should be a single number.")
+    if len(got) != len(expected):
+        name, problem = (
+            ("extra-axis", "too many") if len(got) > len(expected) else ("missing-axis", "too few")
+        )
+        return Diagnosis(name, f"{said}: it has {problem} axes.")
+    if sorted(got) == sorted(expected):
+        return Diagnosis("axes-swapped", f"{said}: its axes are in another order.")
+    return Diagnosis("wrong-shape", f"{said}.")
+
+
+def _not_finite(pairs: Sequence[Pair]) -> Diagnosis | None:
+    if broken := [pair for pair in pairs if not np.isfinite(pair.got).all()]:
+        causes = "a division by zero, the log or root of a negative number, or an overflow"
+        return Diagnosis("nan", f"{_subject(broken[:1])} holds NaN or infinity. Look for {causes}.")
+    return None
+
+
+def _gradient(pairs: Sequence[Pair]) -> Diagnosis | None:
+    if not pairs[0].name.startswith(GRADIENT):
+        return None
+    for name, own in _by_name(pairs):
+        source = name.removeprefix(GRADIENT)
+        if not any(pair.got.any() for pair in own):
+            causes = "It is lost by detaching, by NumPy or Python numbers, and by making a new tensor."
+            return Diagnosis(
+                "gradient-missing", f"The value is right, but no gradient reaches `{source}`. {causes}"
+            )
+        if not any(pair.expected.any() for pair in own):
+            return Diagnosis("gradient-leak", f"The value is right, but a gradient leaks into `{source}`.")
+    return Diagnosis(
+        "gradient-wrong", f"The value is right, but the {pairs[0].name} is not. Is one term detached?"
+    )
+
+
+def _never_moved(pairs: Sequence[Pair]) -> Diagnosis | None:
+    changes = [(name.split()[-1], own) for name, own in _by_name(pairs) if name.startswith(CHANGE)]
+    if still := [name for name, own in changes if not any(pair.got.any() for pair in own)]:
+        causes = "no gradient reaches it, or the gradient is cleared before the step, or no step is taken"
+        return Diagnosis("never-moved", f"`{'`, `'.join(still)}` never moved: {causes}.")
+    if moved := [name for name, own in changes if not any(pair.expected.any() for pair in own)]:
+        return Diagnosis("should-not-move", f"`{'`, `'.join(moved)}` moved, but should not have.")
+    return None
+
+
+def _sign(pairs: Sequence[Pair]) -> Diagnosis | None:
+    if all(pair.is_(-pair.expected) for pair in pairs):
+        return Diagnosis("wrong-sign", f"{_subject(pairs)} has the wrong sign.")
+    return None
+
+
+def _factor(pairs: Sequence[Pair]) -> Diagnosis | None:
+    largest = max(pairs, key=lambda pair: np.abs(pair.expected).max())
+    index = np.abs(largest.expected).argmax()
+    if largest.expected.flat[index] == 0:
+        return None
+    ratio = largest.got.flat[index] / largest.expected.flat[index]
+    if all(pair.is_(0 * pair.expected) for pair in pairs):
+        return Diagnosis("always-zero", f"{_subject(pairs)} is always zero.")
+
+    # Each candidate: its name, how it reads, and its value in a case, if it has one there.
+    factors: list[tuple[str, str, Callable[[CaseInfo], float | None]]] = [
+        ("sum-for-mean", "B times too large: a sum where there should be a mean", lambda case: case.size),
+        ("mean-for-sum", "B times too small: divided by B once too often", lambda case: _inverse(case.size)),
+    ]
+    for name in (name for name, value in largest.case.inputs.items() if isinstance(value, float)):
+        factors += [
+            ("constant-factor", f"scaled by `{name}`", lambda c, n=name: c.inputs.get(n)),  # type: ignore[misc]
+            ("constant-factor", f"missing a factor of `{name}`", lambda c, n=name: _inverse(c.inputs.get(n))),  # type: ignore[misc]
+        ]
+    factors.append(("constant-factor", f"always {ratio:.4g} times the right value", lambda case: ratio))
+    for name, reads, factor in factors:
+        known = [(pair, value) for pair in pairs if (value := factor(pair.case)) is not None]
+        if 2 * len(known) > len(pairs) and all(pair.is_(value * pair.expected) for pair, value in known):
+            return Diagnosis(name, f"{_subject(pairs)} is {reads}.")
+    return None
+
+
+def _inverse(value: float | None) -> float | None:
+    return 1 / value if value else None
+
+
+def _offset(pairs: Sequence[Pair]) -> Diagnosis | None:
+    offset = float((pairs[0].got - pairs[0].expected).mean())
+    if sum(pair.got.size for pair in pairs) > 2 and all(pair.is_(pair.expected + offset) for pair in pairs):
+        return Diagnosis("constant-offset", f"{_subject(pairs)} is always off by {offset:+.4g}.")
+    return None
+
+
+def _time(pairs: Sequence[Pair]) -> Diagnosis | None:
+    streams = [pair for pair in pairs if pair.got.ndim and len(pair.got) > 2 and pair.case.atol == RTOL]
+    if not streams or pairs[0].name.startswith((CHANGE, LATER)):
+        return None
+    axis = "time" if "truncated" in pairs[0].case.inputs else "its first axis"
+    if all(pair.is_(pair.expected[::-1]) for pair in pairs if pair.got.ndim):
+        return Diagnosis(
+            "reversed-in-time", f"{_subject(pairs)} has the right values, reversed along {axis}."
+        )
+    for direction, mine, right in (("late", np.s_[1:], np.s_[:-1]), ("early", np.s_[:-1], np.s_[1:])):
+        if all(close(pair.got[mine], pair.expected[right], pair.case.atol) for pair in streams):
+            return Diagnosis(
+                "shifted-by-a-step", f"{_subject(pairs)} has the right values, one step {direction}."
+            )
+    return None
+
+
+def _episode_ends(pairs: Sequence[Pair]) -> Diagnosis | None:
+    """An error spreads back through its episode, so each step is sorted by how its episode ends."""
+    wrong: set[str] = set()
+    seen: set[str] = set()
+    for pair in pairs:
+        terminated = pair.case.inputs.get("terminated")
+        if terminated is None or terminated.shape != pair.expected.shape:
+            return None
+        endings = _endings(terminated, pair.case.inputs.get("truncated"))
+        seen.update(endings.flat)
+        wrong.update(endings[~np.isclose(pair.got, pair.expected, rtol=RTOL, atol=pair.case.atol)])
+    if not wrong or wrong == seen:
+        return None
+    reads = {
+        "terminated": "terminates",
+        "truncated": "is truncated",
+        "both": "is terminated and truncated at once",
+        "last": "is still running at the rollout's last step",
+        "running": "goes on",
+    }
+    kinds = [kind for kind in reads if kind in wrong and (kind != "both" or wrong == {"both"})]
+    if {"terminated", "truncated", "last"} <= wrong:
+        return None
+    where = " or ".join(reads[kind] for kind in kinds)
+    return Diagnosis(
+        f"wrong-only-at-{'-and-'.join(kinds)}-steps", f"It is wrong only where an episode {where}."
+    )
+
+
+def _endings(
+    terminated: Numbers, truncated: Numbers | None
+) -> np.ndarray[tuple[int, ...], np.dtype[np.str_]]:
+    if truncated is None:  # Separate transitions, not a stream.
+        return np.where(terminated, "terminated", "running")
+    endings = np.full(terminated.shape, "last", dtype="U10")
+    for t in reversed(range(len(endings))):
+        if t + 1 < len(endings):
+            endings[t] = endings[t + 1]
+        endings[t] = np.where(truncated[t], "truncated", endings[t])
+        endings[t] = np.where(terminated[t], np.where(truncated[t], "both", "terminated"), endings[t])
+    return endings
+
+
+def _only_in_some_cases(trials: Sequence[Trial]) -> Diagnosis | None:
+    """A tag that every failing case has, and no passing one."""
+    failed = [trial for trial in trials if not trial.passed]
+    passed = [trial for trial in trials if trial.passed]
+    for tag in failed[0].case.tags if passed else ():
+        on_no_passing_case = tag == SINGLE or not any(tag in trial.case.tags for trial in passed)
+        if on_no_passing_case and all(tag in trial.case.tags for trial in failed):
+            return Diagnosis("wrong-only-" + re.sub(r"\W+", "-", tag.lower()), f"It is wrong only {tag}.")
+    return None
+
+
+def _by_name(pairs: Sequence[Pair]) -> Iterator[tuple[str, list[Pair]]]:
+    for name in dict.fromkeys(pair.name for pair in pairs):
+        yield name, [pair for pair in pairs if pair.name == name]

@@ -1,0 +1,86 @@
+"""Checks exercises in the order of their needs. `check`, pytest and the notebooks all go through here."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from autograder.references import Reference, load_references
+from autograder.verdicts import Verdict, judge
+from autograder.worker import SECONDS_PER_CASE, Worker
+from infrastructure.errors import ROOT
+from infrastructure.exercises import homework_of
+
+
+@dataclass(frozen=True)
+class Result:
+    reference: Reference
+    verdict: Verdict
+    line: int  # Where the student's code begins.
+    waits_for: "Result | None" = None  # If it is blocked: the exercise to mend first.
+
+    @property
+    def place(self) -> str:
+        return f"{self.reference.file}:{self.line}"
+
+
+class Checker:
+    """Keeps a worker warm, and sees the files as they are at each call."""
+
+    def __init__(self, *, seconds_per_case: float = SECONDS_PER_CASE) -> None:
+        self.references = load_references()
+        self.worker = Worker(seconds_per_case=seconds_per_case)
+
+    def check(self, exercise_ids: Sequence[str]) -> Iterator[Result]:
+        """Each exercise's result, as soon as it is known. What they need is checked too, but not listed."""
+        known: dict[str, Result] = {}
+
+        def result_of(exercise_id: str) -> Result:
+            if exercise_id not in known:
+                reference = self.references[exercise_id]
+                line, is_untouched = _find_block(reference)
+                needs = [] if is_untouched else [result_of(need) for need in reference.needs]
+                if is_untouched:
+                    known[exercise_id] = Result(reference, Verdict("todo"), line)
+                elif failed := [need for need in needs if need.verdict.status != "pass"]:
+                    first = failed[0].waits_for or failed[0]
+                    known[exercise_id] = Result(reference, _blocked(reference, failed), line, first)
+                else:
+                    attempt = self.worker.run(exercise_id, reference.file)
+                    known[exercise_id] = Result(reference, judge(reference, attempt), line)
+            return known[exercise_id]
+
+        return map(result_of, exercise_ids)
+
+    def close(self) -> None:
+        self.worker.close()
+
+
+def _blocked(reference: Reference, failed: Sequence[Result]) -> Verdict:
+    names = [
+        need if homework_of(need) == reference.homework else f"{need} (from homework {homework_of(need)})"
+        for need in (result.reference.id for result in failed)
+    ]
+    return Verdict("blocked", f"It needs {', '.join(names)} to pass first.")
+
+
+def _find_block(reference: Reference) -> tuple[int, bool]:
+    """The first line of an exercise's block, and whether the block is still as the starter had it.
+
+    This reads text, not syntax, since a student's file may not parse and may have lost its markers.
+    """
+    try:
+        source = (ROOT / reference.file).read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return 1, False
+    quoted_id = rf"""["']{re.escape(reference.id)}["']"""
+    decorator = re.search(rf"@exercise\(\s*{quoted_id}", source)
+    if decorator is None:
+        return 1, False
+    rest = source[decorator.end() :].partition("@exercise")[0]
+    marker = re.search(r"# BEGIN SOLUTION.*\n", rest)
+    line = 1 + source.count("\n", 0, decorator.end() + marker.end() if marker else decorator.start())
+    if marker is None or re.search(r"^\s*return\b", rest[: marker.start()], re.MULTILINE):
+        return line, False
+    return line, re.match(
+        rf"\s*raise Unsolved\({quoted_id}\)\s*# END SOLUTION", rest[marker.end() :]
+    ) is not None

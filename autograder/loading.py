@@ -1,0 +1,74 @@
+"""Imports homework files from their present text, or from an edited text that is not on disk."""
+
+import functools
+import importlib
+import importlib.abc
+import importlib.machinery
+import importlib.util
+import linecache
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import CodeType, ModuleType
+
+from infrastructure.errors import ROOT, CourseError, in_course
+from infrastructure.exercises import EXERCISES, Exercise
+
+
+class HomeworkImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    """Never reads cached bytecode, which Python would trust after two quick saves of equal length."""
+
+    def __init__(self) -> None:
+        self.edited: Mapping[str, str] = {}
+        sys.meta_path.insert(0, self)
+
+    def load(self, exercise_id: str, file: str, edited: Mapping[str, str] | None = None) -> Exercise:
+        """Forget every homework module, and import the one that holds this exercise."""
+        self.edited = edited or {}
+        for name in [name for name in sys.modules if _is_homework(name)]:
+            del sys.modules[name]
+        EXERCISES.clear()
+        importlib.invalidate_caches()
+        if not (ROOT / file).is_file():
+            found = sorted(path.name for path in (ROOT / file).parent.glob(f"*{Path(file).stem}*"))
+            raise CourseError(
+                f"{file} is missing." + (f" Found {', '.join(found)}: rename it." if found else "")
+            )
+        importlib.import_module(file.removesuffix(".py").replace("/", "."))
+        if exercise_id not in EXERCISES:
+            raise CourseError(f'{file} has lost its `@exercise("{exercise_id}")` line. Put it back.')
+        return EXERCISES[exercise_id]
+
+    def find_spec(
+        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> importlib.machinery.ModuleSpec | None:
+        if not _is_homework(fullname):
+            return None
+        spec = importlib.machinery.PathFinder.find_spec(fullname, path or [str(ROOT)])
+        if spec and spec.origin:
+            spec.loader = self
+        return spec
+
+    def exec_module(self, module: ModuleType) -> None:
+        filename = str(module.__file__)
+        source = self.edited.get(in_course(filename)) or read_source(Path(filename))
+        linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
+        exec(_compile(source, filename), module.__dict__)
+
+
+def read_source(path: Path) -> str:
+    """A Python file's text, decoded as Python would."""
+    try:
+        return importlib.util.decode_source(path.read_bytes())
+    except (SyntaxError, UnicodeDecodeError) as error:
+        raise CourseError(f"Python cannot read {in_course(str(path))}. Save it as UTF-8.") from error
+
+
+def _is_homework(module_name: str) -> bool:
+    return re.match(r"hw\d+_", module_name) is not None
+
+
+@functools.lru_cache(maxsize=128)
+def _compile(source: str, filename: str) -> CodeType:
+    return compile(source, filename, "exec", dont_inherit=True)

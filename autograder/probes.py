@@ -1,0 +1,130 @@
+"""How a check is written: a probe builds cases from a seed, and each case calls the exercise."""
+
+import importlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.random import RandomState
+from torch import Tensor
+
+from autograder.outcomes import GRADIENT, SINGLE, CaseInfo, Numbers, Outcome
+from infrastructure.exercises import homework_of
+from infrastructure.pytorch_util import seed_everything
+
+Function = Callable[..., Any]
+Inputs = dict[str, Any]
+Outputs = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case(CaseInfo):
+    """`call` gets fresh tensors in place of the arrays in `inputs`, and returns outputs by name."""
+
+    call: Callable[[Inputs], Outputs]
+    grad: tuple[str, ...] = ()  # The inputs whose gradients are compared, zeros included.
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The check of one exercise. NumPy's `RandomState` gives the same numbers in every version."""
+
+    cases: Callable[[Function, RandomState], Iterable[Case]]
+    points: int
+
+
+PROBES: dict[str, Probe] = {}
+"""In the order of registration, which is the order of the handout."""
+
+
+def probe(exercise_id: str, *, points: int) -> Callable[[Function], Function]:
+    """Register a function that takes the exercise and a generator, and yields cases."""
+
+    def register(cases: Function) -> Function:
+        PROBES[exercise_id] = Probe(cases, points)
+        return cases
+
+    return register
+
+
+def probe_of(exercise_id: str) -> Probe | None:
+    importlib.import_module(f"autograder.checks.hw{homework_of(exercise_id)}")
+    return PROBES.get(exercise_id)
+
+
+class WrongType(Exception):
+    """The exercise returned something that its docstring does not allow."""
+
+    def __init__(self, value: object, wanted: str) -> None:
+        self.type_name = type(value).__name__
+        got = "None" if value is None else f"a value of type {self.type_name}"
+        super().__init__(f"It must return {wanted}, but returned {got}.")
+
+
+def tensor(value: object) -> Tensor:
+    if not isinstance(value, Tensor):
+        raise WrongType(value, "a tensor")
+    return value
+
+
+def equation(
+    function: Function,
+    about: str,
+    args: Inputs,
+    keywords: Inputs | None = None,
+    *,
+    grad: tuple[str, ...] = (),
+    tags: tuple[str, ...] = (),
+    batch: str | None = None,
+) -> Case:
+    """A case of a pure function that returns one tensor.
+
+    Lists become arrays. The batch axis is the last of the input `batch`, or the first of the first input.
+    """
+    named = keywords or {}
+    inputs = {name: np.array(v) if isinstance(v, list) else v for name, v in (args | named).items()}
+    size = inputs[batch].shape[-1] if batch else len(next(iter(inputs.values())))
+
+    def call(given: Inputs) -> Outputs:
+        return {"result": tensor(function(*(given[n] for n in args), **{n: given[n] for n in named}))}
+
+    is_stream = "truncated" in inputs  # Its first axis is time, not the batch.
+    tags += (SINGLE,) * (size == 1 and not is_stream)
+    return Case(about=about, inputs=inputs, call=call, grad=grad, size=size, tags=tags)
+
+
+def run_case(case: Case, seed: int) -> Outcome:
+    """Call the exercise, and note its outputs, their gradients and any input that it changed."""
+    seed_everything(seed)
+    torch.set_grad_enabled(True)
+    originals = {name: _as_tensor(v) for name, v in case.inputs.items() if isinstance(v, np.ndarray)}
+    leaves = {name: originals[name].requires_grad_() for name in case.grad}
+    copies = {name: original.clone() for name, original in originals.items()}
+
+    returned = case.call(case.inputs | copies)
+    outputs = {name: _as_numbers(value) for name, value in returned.items()}
+    changed = tuple(name for name, copy in copies.items() if not torch.equal(copy, originals[name]))
+
+    tracked = [value for value in returned.values() if isinstance(value, Tensor) and value.requires_grad]
+    if leaves and tracked:
+        torch.stack([_weighted_sum(value) for value in tracked]).sum().backward()
+    for name, leaf in leaves.items():
+        outputs[GRADIENT + name] = _as_numbers(torch.zeros_like(leaf) if leaf.grad is None else leaf.grad)
+    return Outcome(outputs, changed=changed)
+
+
+def _weighted_sum(values: Tensor) -> Tensor:
+    """Weights from 1 up to 2, so that gradients which are swapped between entries do not look right."""
+    return (values.flatten() * torch.linspace(1, 2, values.numel())).sum().float()
+
+
+def _as_tensor(array: np.ndarray[Any, Any]) -> Tensor:
+    return torch.tensor(
+        array, dtype={"f": torch.float32, "i": torch.int64, "b": torch.bool}[array.dtype.kind]
+    )
+
+
+def _as_numbers(value: Any) -> Numbers:
+    return np.array(value.detach().double().numpy() if isinstance(value, Tensor) else value, dtype=np.float64)

@@ -1,0 +1,61 @@
+"""Shows results to a student, and writes them as JSON."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from autograder.engine import Result
+from infrastructure.files import write_json
+
+FORMAT = 1
+COLOURS = {"pass": "green", "fail": "red", "error": "red", "todo": "yellow", "blocked": "blue"}
+
+
+def show(results: Iterable[Result], *, id_width: int = 0) -> list[Result]:
+    """Print each result as it arrives, then the progress and what to do next."""
+    console = Console(highlight=False, soft_wrap=True, force_jupyter=False)
+    shown = []
+    for result in results:
+        status = result.verdict.status
+        headline = Text.assemble(
+            f"{result.reference.id:{id_width}}  ", (status.upper(), f"bold {COLOURS[status]}")
+        )
+        console.print(headline + ("" if status == "pass" else f"  {result.place}"))
+        if result.verdict.message:
+            console.print(Text(textwrap.indent(result.verdict.message, "    ")))
+        shown.append(result)
+    console.print(Text("\n" + summary(shown)))
+    return shown
+
+
+def summary(results: Sequence[Result]) -> str:
+    lines = []
+    for track in ("core", "extension"):
+        if own := [result for result in results if result.reference.track == track]:
+            passed = [result for result in own if result.verdict.status == "pass"]
+            points, most = (sum(result.reference.points for result in group) for group in (passed, own))
+            lines.append(
+                f"{track.title()}: {len(passed)} of {len(own)} exercises pass, {points} of {most} points."
+            )
+    left = [result for result in results if result.verdict.status != "pass"]
+    if left:
+        first = min(left, key=lambda result: result.reference.track != "core")
+        first = first.waits_for or first
+        lines.append(f"Next: {first.reference.id}, at {first.place}")
+    return "\n".join(lines)
+
+
+def save(results: Sequence[Result], path: Path) -> None:
+    exercises = [
+        {
+            "id": r.reference.id,
+            "status": r.verdict.status,
+            "mistake": r.verdict.mistake,
+            "message": r.verdict.message,
+        }
+        for r in results
+    ]
+    write_json(path, {"format": FORMAT, "exercises": exercises})

@@ -1,0 +1,158 @@
+"""Builds the students' tree. Files are listed in, not filtered out, so a stray file is never shipped."""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from autograder.references import load_references
+from autograder.staff.leaks import find_leaks
+from autograder.staff.markers import Block, all_blocks, find_blocks, homework_folders, python_files
+from autograder.staff.notebooks import build_notebook
+from autograder.staff.variants import edited_code, staff_file
+from infrastructure.errors import ROOT, CourseError
+from infrastructure.exercises import homework_of
+from infrastructure.files import read_text
+
+FORMAT = 1
+TEMPLATES = Path(__file__).with_name("templates")
+IMPORT = re.compile(r"^(from infrastructure\.exercises import )(?!.*\bUnsolved\b)", re.MULTILINE)
+
+Files = Iterator[tuple[str, bytes | str]]
+
+
+def build_starter(out: Path, homeworks: Sequence[int] = (), solutions: Sequence[int] = ()) -> str:
+    """Build and prove the starter in a scratch folder, and only then move it to `out`. Returns a summary."""
+    folders, blocks = homework_folders(), all_blocks()
+    if missing := {*homeworks, *solutions} - set(folders):
+        raise CourseError(f"There is no homework {min(missing)} here, only {', '.join(map(str, folders))}.")
+    included = with_imports([*(homeworks or folders), *solutions])
+    ids = [name for name in blocks if homework_of(name) in included]
+    if stale := set(ids) ^ {name for name in load_references() if homework_of(name) in included}:
+        raise CourseError(
+            f"The reference of {min(stale)} is missing or stale. Run: python -m autograder record"
+        )
+
+    try:
+        if out.exists() and (not out.is_dir() or any(out.iterdir())):
+            raise CourseError(
+                f"{out} is not empty. Choose a new folder, so that nothing in it is lost or shipped."
+            )
+        out.resolve().parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=out.resolve().parent, prefix=".starter-") as scratch:
+            tree = Path(scratch, "tree")
+            for name, contents in _files(included, solutions):
+                (tree / name).parent.mkdir(parents=True, exist_ok=True)
+                (tree / name).write_bytes(contents.encode("utf-8") if isinstance(contents, str) else contents)
+            _prove_unsolved(tree, included, ids)
+            if leaks := find_leaks(tree, secrets(blocks.values()), allowed="released"):
+                raise CourseError("\n".join(["No starter was written, because it would leak:", *leaks]))
+            out.mkdir(exist_ok=True)
+            for entry in tree.iterdir():
+                entry.rename(out / entry.name)
+    except OSError as error:
+        raise CourseError(f"Cannot write the starter to {out}: {error.strerror}.") from error
+    outside = " outside released/" if solutions else ""
+    return (
+        f"Wrote homework {', '.join(map(str, included))} to {out}. "
+        f"All {len(ids)} exercises are todo, and no solution was found{outside}."
+    )
+
+
+def with_imports(homeworks: Iterable[int]) -> list[int]:
+    """These homeworks, and every one that they import, directly or not."""
+    folders = homework_folders()
+    found, waiting = set(), list(homeworks)
+    while waiting:
+        if (number := waiting.pop()) in found:
+            continue
+        found.add(number)
+        for path in [*python_files(folders[number]), *python_files(ROOT / f"autograder/checks/hw{number}")]:
+            imports = re.findall(
+                r"^\s*(?:from|import) (?:autograder\.checks\.)?hw(\d+)", read_text(path), re.MULTILINE
+            )
+            waiting += map(int, imports)
+    return sorted(found)
+
+
+def unsolved(source: str, file: str) -> str:
+    """A file with each solution replaced by a `raise`."""
+    blocks = find_blocks(source, file)
+    for block in reversed(blocks):
+        source = block.replaced(f'raise Unsolved("{block.id}")', source)
+    return IMPORT.sub(r"\1Unsolved, ", source) if blocks else source
+
+
+def secrets(blocks: Iterable[Block]) -> dict[str, str]:
+    """All the code that students must not receive, by what it is."""
+    found = {}
+    for block in blocks:
+        staff = staff_file(block.id)
+        found[f"the solution of {block.id}"] = block.code
+        for name, edit in staff.ALTERNATIVES.items():
+            found[f"another solution of {block.id} ({name})"] = edited_code(block, edit)
+        for mistake in staff.MISTAKES:
+            for number, form in enumerate(mistake.forms, start=1):
+                found[f"the code of {block.id}'s mistake {mistake.name} (form {number})"] = edited_code(
+                    block, form
+                )
+    return found
+
+
+def _files(included: Sequence[int], solutions: Sequence[int]) -> Files:
+    folders = homework_folders()
+    links = "\n".join(f"- [Homework {number}]({folders[number].name}/README.md)" for number in included)
+    yield "README.md", read_text(TEMPLATES / "README.md").replace("{homeworks}", links)
+    yield "pytest.ini", "[pytest]\npythonpath = .\n"
+    yield (
+        "release.json",
+        json.dumps({"format": FORMAT, "homeworks": included, "solutions": sorted(solutions)}) + "\n",
+    )
+    shared = [
+        ROOT / name
+        for name in ("LICENSE", "requirements.txt", ".gitignore", "docs/running.md", "docs/checks.md")
+    ]
+    shared += python_files(ROOT / "infrastructure")
+    for pattern in ("*.py", "checks/*.py"):
+        shared += (ROOT / "autograder").glob(pattern)
+    for number in included:
+        shared += python_files(ROOT / f"autograder/checks/hw{number}")
+        shared += (ROOT / f"autograder/references/hw{number}").glob("*.json")
+        shared += [folders[number] / "README.md", *folders[number].glob("figures/*.png")]
+        yield from _homework_code(folders[number], number, is_released=number in solutions)
+    for path in shared:
+        if not path.is_file():
+            raise CourseError(f"The starter needs {path}, which is missing.")
+        yield path.relative_to(ROOT).as_posix(), path.read_bytes()
+
+
+def _homework_code(folder: Path, number: int, *, is_released: bool) -> Files:
+    for path in python_files(folder):
+        name = path.relative_to(ROOT).as_posix()
+        if path == folder / f"hw{number}.py":
+            yield name.replace(".py", ".ipynb"), build_notebook(path)
+            continue
+        source = read_text(path)
+        yield name, (stripped := unsolved(source, name))
+        if is_released and stripped != source:
+            yield f"released/{name}", source
+
+
+def _prove_unsolved(tree: Path, included: Sequence[int], ids: Sequence[str]) -> None:
+    """In a fresh process: everything imports, and each exercise raises its own `Unsolved` when it is run."""
+    packages = [homework_folders()[number].name for number in included]
+    process = subprocess.run(
+        [sys.executable, "-B", "-c", read_text(TEMPLATES / "proof.py"), *packages],
+        cwd=tree,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if process.returncode:
+        raise CourseError(f"No starter was written, because it does not run:\n{process.stderr.strip()}")
+    statuses = json.loads(process.stdout.splitlines()[-1])
+    if wrong := [f"{name} is {statuses.get(name)}" for name in ids if statuses.get(name) != "todo"]:
+        raise CourseError(f"No starter was written, because every exercise must be todo: {', '.join(wrong)}.")

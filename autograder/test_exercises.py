@@ -1,0 +1,12 @@
+"""One test for each exercise."""
+
+import pytest
+
+from autograder.engine import Result
+
+
+def test_exercise(result: Result) -> None:
+    verdict = result.verdict
+    if verdict.status != "pass":
+        headline = f"{result.reference.id}  {verdict.status.upper()}  {result.place}"
+        pytest.fail(f"{headline}\n{verdict.message}".strip(), pytrace=False)

@@ -1,0 +1,85 @@
+"""Checks an `update` by its effect: tiny networks, plain SGD, and the change in each parameter."""
+
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from autograder.outcomes import CHANGE, LATER
+from autograder.probes import Outputs, WrongType
+
+
+class PlainSGD:
+    """Gradient descent that notices gradients left over from its last step.
+
+    It is not torch's, whose first use imports a compiler and takes seconds.
+    """
+
+    kept_gradients = False  # Set by any instance; whoever runs a case clears it first.
+
+    def __init__(self, parameters: Iterable[nn.Parameter], *, lr: float) -> None:
+        self.parameters, self.lr = list(parameters), lr
+        self.param_groups = [{"params": self.parameters, "lr": lr}]
+        self._spent: set[nn.Parameter] = set()
+        for parameter in self.parameters:
+            if parameter.requires_grad:
+                parameter.register_hook(lambda _, parameter=parameter: self._before_adding_to(parameter))
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        for parameter in self.parameters:
+            if parameter.grad is not None:
+                parameter.grad = None if set_to_none else torch.zeros_like(parameter)
+
+    def step(self) -> None:
+        with torch.no_grad():
+            for parameter in self.parameters:
+                if parameter.grad is not None:
+                    parameter.sub_(self.lr * parameter.grad)
+                    self._spent.add(parameter)
+
+    def _before_adding_to(self, parameter: nn.Parameter) -> None:
+        if parameter in self._spent and parameter.grad is not None and parameter.grad.any():
+            PlainSGD.kept_gradients = True
+        self._spent.discard(parameter)
+
+
+def linear(weight: Tensor) -> nn.Linear:
+    """A layer with this `[outputs, inputs]` weight and no bias, simple enough to follow on paper."""
+    layer = nn.Linear(weight.shape[1], weight.shape[0], bias=False)
+    layer.weight = nn.Parameter(weight.detach().clone())
+    return layer
+
+
+def effect_of(
+    update: Callable[[], object], agent: nn.Module, *, calls: int = 2, one_step: bool = True
+) -> Outputs:
+    """The change in each parameter over the first call, and over the later ones.
+
+    One call would not show a missing `zero_grad`. `one_step` says that a call takes one gradient step,
+    so that its change can be compared with the right one for a sign or a factor.
+    """
+    first = _change(update, agent, calls=1)
+    later = _change(update, agent, calls=calls - 1)
+    first_name = CHANGE + "{}" if one_step else LATER + "{} (call 1)"
+    later_name = LATER + ("{} (call 2)" if calls == 2 else f"{{}} (calls 2 to {calls})")
+    return {first_name.format(n): v for n, v in first.items()} | {
+        later_name.format(n): v for n, v in later.items()
+    }
+
+
+def _change(update: Callable[[], object], agent: nn.Module, *, calls: int) -> dict[str, Tensor]:
+    before = {name: parameter.detach().clone() for name, parameter in agent.named_parameters()}
+    for _ in range(calls):
+        _require_metrics(update())
+    return {name: parameter.detach() - before[name] for name, parameter in agent.named_parameters()}
+
+
+def _require_metrics(metrics: object) -> None:
+    if not isinstance(metrics, Mapping):
+        raise WrongType(metrics, "a dict of numbers to log")
+    for name, value in metrics.items():
+        is_array = isinstance(value, Tensor | np.ndarray)
+        if not (value.reshape(-1).shape == (1,) if is_array else isinstance(value, Real)):
+            raise WrongType(value, f"a single number under '{name}'")

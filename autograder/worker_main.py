@@ -1,0 +1,116 @@
+"""The process that runs a student's code. It answers one JSON line with another, and holds no reference."""
+
+import contextlib
+import dataclasses
+import gc
+import inspect
+import io
+import json
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from numpy.random import RandomState
+
+from autograder.loading import HomeworkImporter
+from autograder.outcomes import Fault, Outcome
+from autograder.probes import Case, WrongType, probe_of, run_case
+from autograder.time_limit import TimedOut, time_limit
+from autograder.updates import PlainSGD
+from infrastructure.errors import CourseError, describe_crash
+from infrastructure.exercises import Unsolved
+
+MAX_PRINTED = 2000
+MAX_OUTPUT_SIZE = 100_000
+
+
+class Printed(io.StringIO):
+    """Keeps the start of what is printed, so that a loop of prints cannot fill the memory."""
+
+    def write(self, text: str) -> int:
+        super().write(text[: max(0, MAX_PRINTED - self.tell())])
+        return len(text)
+
+
+def answer(request: dict[str, Any], importer: HomeworkImporter, alive: Callable[[], None]) -> dict[str, Any]:
+    """Run every case of one exercise, stopping early if there is no point in going on."""
+    probe = probe_of(request["id"])
+    try:
+        if probe is None:
+            raise CourseError(f"There is no probe for {request['id']} in autograder/checks.")
+        with time_limit(request["import_seconds"]):
+            exercise = importer.load(request["id"], request["file"], request["edited"])
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        return {"fault": vars(_as_fault(error))}
+
+    cases = list(probe.cases(exercise.function, RandomState(request["seed"])))
+    outcomes = []
+    for case in cases:
+        alive()
+        outcomes.append(outcome := _outcome(case, request["seed"], request["seconds"]))
+        if outcome.fault and outcome.fault.kind == "timeout":
+            break
+    return {
+        "parameters": list(inspect.signature(exercise.function).parameters),
+        "cases": [case.to_json() for case in cases],
+        "outcomes": [outcome.to_json() for outcome in outcomes],
+    }
+
+
+def _outcome(case: Case, seed: int, seconds: float) -> Outcome:
+    PlainSGD.kept_gradients = False
+    printed = Printed()
+    try:
+        with time_limit(seconds), contextlib.redirect_stdout(printed):
+            outcome = run_case(case, seed)
+        for name, values in outcome.outputs.items():
+            if values.size > MAX_OUTPUT_SIZE:
+                raise CourseError(f"Its {name} has the shape {list(values.shape)}, which is far too large.")
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # Even `sys.exit()` costs only this case.
+        outcome = Outcome(fault=_as_fault(error))
+    return dataclasses.replace(outcome, kept_gradients=PlainSGD.kept_gradients, printed=printed.getvalue())
+
+
+def _as_fault(error: BaseException) -> Fault:
+    if isinstance(error, Unsolved):
+        return Fault("unsolved", error.exercise_id, error.place)
+    if isinstance(error, WrongType):
+        return Fault("returned", error.type_name, str(error))
+    if isinstance(error, TimedOut):
+        return Fault("timeout", "", str(error))
+    summary = f"{type(error).__name__}: {error}".splitlines()[0]
+    return Fault("crash", summary, str(error) if isinstance(error, CourseError) else describe_crash(error))
+
+
+def serve() -> None:
+    # The pipes move out of reach of a student's `input()` and `print()`.
+    requests = os.fdopen(os.dup(0), encoding="utf-8")
+    replies = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+
+    def send(message: dict[str, Any]) -> None:
+        print(json.dumps(message), file=replies, flush=True)
+
+    import infrastructure.rl_trainer  # noqa: F401  # Its import must not count against a time limit.
+
+    torch.set_num_threads(1)
+    torch.distributions.Distribution.set_default_validate_args(False)  # As in training.
+    importer = HomeworkImporter()
+    gc.freeze()
+    send({})
+    for line in requests:
+        send(answer(json.loads(line), importer, alive=lambda: send({})))
+
+
+if __name__ == "__main__":
+    with contextlib.suppress(KeyboardInterrupt, BrokenPipeError):
+        serve()
+    sys.stderr.flush()
+    os._exit(0)  # Unloading torch would take half a second.

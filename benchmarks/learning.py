@@ -1,0 +1,95 @@
+"""Train presets on several seeds, and print how many reached their target, and how long they took.
+
+Runs are kept, so the same command again runs only what is missing or has new settings. The exit status
+is 1 if a preset reaches its target on fewer than 4 seeds in 5 (2 in 3, if only three seeds are run).
+"""
+
+import argparse
+import contextlib
+import dataclasses
+import importlib
+import io
+import shutil
+import sys
+from pathlib import Path
+from statistics import fmean, median
+
+import numpy as np
+
+from autograder.staff.markers import homework_folders
+from infrastructure.config import Config
+from infrastructure.errors import unknown
+from infrastructure.experiment import Experiment, run_experiment
+from infrastructure.logger import read_metrics
+from infrastructure.run_folder import RunFolder, as_stored
+from infrastructure.terminal import exit_status
+
+RUNS = Path("runs/benchmark")
+
+
+def all_presets(homeworks: list[int]) -> dict[str, Config]:
+    folders = [
+        folder for number, folder in homework_folders().items() if number in homeworks or not homeworks
+    ]
+    return {
+        n: p
+        for folder in folders
+        for n, p in importlib.import_module(f"{folder.name}.presets").PRESETS.items()
+    }
+
+
+def finished_run(name: str, preset: Config, seed: int) -> RunFolder:
+    folder = RunFolder(RUNS / name / f"seed{seed}")
+    if folder.record.exists():
+        record = folder.read()
+        labels = {"about": None, "target_return": None}
+        is_current = record.config | labels == as_stored(dataclasses.asdict(preset)) | labels
+        if is_current and record.status in ("finished", "diverged"):
+            return folder
+        shutil.rmtree(folder.path)
+    with contextlib.redirect_stdout(io.StringIO()):
+        run_experiment(Experiment(preset=name, config=preset, seed=seed, out=folder.path))
+    return folder
+
+
+def mean_training_return(folder: RunFolder) -> float:
+    """The area under the learning curve, per step: it is higher for a run that learns sooner."""
+    rows = [row for row in read_metrics(folder.metrics) if "train_return" in row]
+    steps = [row["env_steps"] for row in rows]
+    return float(
+        np.interp(np.linspace(0, steps[-1], 200), steps, [row["train_return"] for row in rows]).mean()
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("presets", nargs="*", help="the default is all but the _long ones")
+    parser.add_argument("--hw", type=int, nargs="+", default=[])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2, 3, 4])
+    args = parser.parse_args()
+    presets = all_presets(args.hw)
+    for name in set(args.presets) - presets.keys():
+        raise unknown("preset", name, presets)
+
+    print("| Preset | Target | Reached | Evaluation return, by seed | Mean training return | Seconds |")
+    print("|---|---|---|---|---|---|")
+    missed = False
+    for name in args.presets or [name for name in presets if not name.endswith("_long")]:
+        folders = [finished_run(name, presets[name], seed) for seed in args.seeds]
+        records = [folder.read() for folder in folders]
+        returns = [record.eval_return for record in records]
+        goal = "none | "
+        if (target := presets[name].target_return) is not None:
+            reached = sum(value is not None and value >= target for value in returns)
+            missed |= reached < (2 if len(returns) == 3 else 0.8 * len(returns))
+            goal = f"{target:g} | {reached} of {len(returns)}"
+        each = ", ".join(
+            "diverged" if value is None else f"{value:.{1 if abs(value) < 20 else 0}f}" for value in returns
+        )
+        area, seconds = fmean(map(mean_training_return, folders)), median(record.wall_s for record in records)
+        print(f"| `{name}` | {goal} | {each} | {area:.0f} | {seconds:.0f} |", flush=True)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(exit_status(main))

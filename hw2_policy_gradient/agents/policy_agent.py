@@ -1,0 +1,45 @@
+"""What REINFORCE, A2C and PPO have in common: their networks, and how they act."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import torch
+
+from hw2_policy_gradient.critics.value_critic import ValueCritic, build_critic
+from hw2_policy_gradient.policies.mlp_policy import MLPPolicy, build_policy
+from infrastructure.agent import Agent, Array, Decision, State
+from infrastructure.config import Config, bounded
+from infrastructure.envs import Spaces
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.replay_buffer import Rollout
+
+
+@dataclass(frozen=True, kw_only=True)
+class PolicyGradientConfig(Config):
+    # The weight of the critic's loss beside the policy's.
+    value_coef: float = bounded(0.5, low=0)
+    # Where the log of a continuous policy's standard deviation starts.
+    initial_log_std: float = bounded(0.0)
+
+    def make_networks(self, spaces: Spaces, device: torch.device) -> tuple[MLPPolicy, ValueCritic]:
+        policy = build_policy(spaces, self.hidden, initial_log_std=self.initial_log_std)
+        return policy.to(device), build_critic(spaces, self.hidden).to(device)
+
+
+Settings = TypeVar("Settings", bound=PolicyGradientConfig)
+
+
+class PolicyAgent(Agent[Rollout], Generic[Settings]):
+    """A policy and a critic under one optimiser. Each algorithm adds its own `update`."""
+
+    def __init__(
+        self, policy: MLPPolicy, critic: ValueCritic, make_optimizer: OptimizerFactory, config: Settings
+    ) -> None:
+        super().__init__()
+        self.policy = policy
+        self.critic = critic
+        self.optimizer = make_optimizer(self.parameters())
+        self.config = config
+
+    def act(self, obs: Array, state: State, *, deterministic: bool = False) -> Decision:
+        return Decision(self.policy.get_action(obs, deterministic=deterministic))

@@ -1,0 +1,103 @@
+"""The equations of the policy gradient, one function each."""
+
+import torch
+from torch import Tensor
+
+from infrastructure.exercises import exercise
+
+
+@exercise("hw2.returns")
+def discounted_returns(
+    rewards: Tensor, next_values: Tensor, *, terminated: Tensor, truncated: Tensor, gamma: float
+) -> Tensor:
+    """The reward-to-go: each step's reward plus the discounted rewards after it in its episode.
+
+        G_t = r_t                 if step t is terminated
+        G_t = r_t + γ V(s′_t)     otherwise, if it is truncated or is the rollout's last step
+        G_t = r_t + γ G_{t+1}     otherwise
+
+    For example, rewards [1, 2, 4] in one episode that then terminates give [3, 4, 4] with γ = 0.5.
+
+    Args:
+        rewards: [T, N]: T steps in each of N environments. One column can hold several episodes.
+        next_values: [T, N], V(s′_t) at the observation that step t reached, before any reset. They are
+            not masked for you.
+        terminated: [T, N] bool. The task ended at step t.
+        truncated: [T, N] bool. A time limit cut the episode at step t.
+        gamma: γ, anywhere from 0 to 1, both included.
+
+    Returns:
+        A [T, N] tensor. No input needs a gradient, and none may be changed.
+    """
+    # BEGIN SOLUTION
+    returns = torch.zeros_like(rewards)
+    future = next_values[-1]
+    for t in reversed(range(len(rewards))):
+        future = torch.where(truncated[t], next_values[t], future)
+        future = rewards[t] + gamma * ~terminated[t] * future
+        returns[t] = future
+    return returns
+    # END SOLUTION
+
+
+@exercise("hw2.pg_loss")
+def policy_gradient_loss(log_probs: Tensor, advantages: Tensor) -> Tensor:
+    """The loss whose descent makes actions with a positive advantage more likely (Williams, 1992).
+
+        L = −(1/B) Σ_i log π(a_i | s_i) A_i
+
+    Args:
+        log_probs: [B], of the actions that were taken.
+        advantages: [B], used as they are. They may have been computed from a critic, so stop their
+            gradient here.
+
+    Returns:
+        A scalar tensor whose gradient flows into `log_probs` only.
+    """
+    # BEGIN SOLUTION
+    return -(log_probs * advantages.detach()).mean()
+    # END SOLUTION
+
+
+@exercise("hw2.normalize")
+def normalize_advantages(advantages: Tensor) -> Tensor:
+    """Shift and scale advantages, so that the size of a step does not depend on the rewards' units.
+
+        Â = (A − mean(A)) / (std(A) + 1e-8)
+
+    The standard deviation is the population's: it divides by B, where torch's default divides by
+    B − 1. So a single advantage, or a batch of equal ones, gives zeros.
+
+    Args:
+        advantages: [B].
+
+    Returns:
+        A [B] tensor. The input needs no gradient, and may not be changed.
+    """
+    # BEGIN SOLUTION
+    return (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
+    # END SOLUTION
+
+
+@exercise("hw2.ppo_loss")
+def ppo_clip_loss(log_probs: Tensor, old_log_probs: Tensor, advantages: Tensor, *, clip: float) -> Tensor:
+    """PPO's loss (Schulman et al., 2017), which pays nothing for moving far from the old policy.
+
+        ρ_i = π(a_i | s_i) / π_old(a_i | s_i)
+        L = −(1/B) Σ_i min(ρ_i A_i, clamp(ρ_i, 1 − ε, 1 + ε) A_i)
+
+    Args:
+        log_probs: [B], under the policy that is being trained.
+        old_log_probs: [B], under the policy that gathered the data. They arrive with no gradient.
+        advantages: [B], used as they are. They arrive with no gradient.
+        clip: ε.
+
+    Returns:
+        A scalar tensor to minimise, whose gradient flows into `log_probs`.
+    """
+    # BEGIN SOLUTION
+    ratios = (log_probs - old_log_probs.detach()).exp()
+    clipped = ratios.clamp(1 - clip, 1 + clip)
+    advantages = advantages.detach()
+    return -torch.minimum(ratios * advantages, clipped * advantages).mean()
+    # END SOLUTION

@@ -1,0 +1,94 @@
+"""REINFORCE (Williams, 1992): the policy gradient from whole episodes."""
+
+from dataclasses import dataclass
+
+import torch
+
+from hw2_policy_gradient.agents.policy_agent import PolicyAgent, PolicyGradientConfig
+from hw2_policy_gradient.agents.policy_gradient import (
+    discounted_returns,
+    normalize_advantages,
+    policy_gradient_loss,
+)
+from hw2_policy_gradient.critics.value_critic import value_loss
+from hw2_policy_gradient.policies.mlp_policy import log_prob
+from infrastructure.agent import Metrics
+from infrastructure.collectors import WholeEpisodes
+from infrastructure.envs import Spaces
+from infrastructure.exercises import exercise
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.replay_buffer import Rollout
+from infrastructure.rl_trainer import Trainer
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReinforceConfig(PolicyGradientConfig):
+    # Credit a step with the rewards that follow it, and not with its whole episode's.
+    reward_to_go: bool = True
+    # Subtract a learned V(s) from the returns.
+    baseline: bool = True
+    # Give each batch's advantages mean 0 and deviation 1.
+    normalize_advantages: bool = False
+
+    def make_agent(
+        self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+    ) -> "ReinforceAgent":
+        return ReinforceAgent(*self.make_networks(spaces, device), make_optimizer, self)
+
+    def train(self, trainer: Trainer) -> None:
+        trainer.on_policy(WholeEpisodes(trainer.make_runner(), trainer.device))
+
+
+class ReinforceAgent(PolicyAgent[ReinforceConfig]):
+    @exercise(
+        "hw2.reinforce_update",
+        needs=[
+            "hw2.distribution",
+            "hw2.log_prob",
+            "hw2.returns",
+            "hw2.pg_loss",
+            "hw2.normalize",
+            "hw2.value_loss",
+        ],
+    )
+    def update(self, rollout: Rollout) -> Metrics:
+        """Take one gradient step on N whole episodes.
+
+        1. Find each step's discounted return G. Nothing is bootstrapped, even at a time limit or with
+           a baseline: every next value is zero.
+        2. If `config.reward_to_go` is off, give every step the G of its episode's first step.
+        3. Keep the B valid steps, and drop the padding.
+        4. The advantage is G, or G − V(s) if `config.baseline` is on. Then normalise it, if
+           `config.normalize_advantages` is on.
+        5. Take one step of `self.optimizer` on the policy-gradient loss. With a baseline, add
+           `config.value_coef` times the value loss of V(s) against G. Without, the critic stays as it is.
+
+        Args:
+            rollout: [T, N, ...]. Column n holds one episode from row 0 on, and then padding, where
+                `rollout.valid` is false and the other fields mean nothing. Leave it unchanged.
+
+        Returns:
+            A dict of numbers or scalar tensors to log, such as the losses. Which ones is up to you.
+        """
+        config, valid = self.config, rollout.valid
+        # BEGIN SOLUTION
+        ends = {"terminated": rollout.terminated, "truncated": rollout.truncated}
+        returns = discounted_returns(
+            rollout.rewards, torch.zeros_like(rollout.rewards), **ends, gamma=config.gamma
+        )
+        if not config.reward_to_go:
+            returns = returns[0].expand_as(returns)
+        obs, actions, returns = rollout.obs[valid], rollout.actions[valid], returns[valid]
+
+        values = self.critic(obs) if config.baseline else torch.zeros_like(returns)
+        advantages = returns - values.detach()
+        if config.normalize_advantages:
+            advantages = normalize_advantages(advantages)
+        policy_loss = policy_gradient_loss(log_prob(self.policy.distribution(obs), actions), advantages)
+        critic_loss = value_loss(values, returns)
+
+        self.optimizer.zero_grad()
+        (policy_loss + config.value_coef * critic_loss).backward()
+        self.optimizer.step()
+        return {"policy_loss": policy_loss, "value_loss": critic_loss}
+        # END SOLUTION

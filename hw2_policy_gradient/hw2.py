@@ -1,0 +1,193 @@
+# %% [markdown]
+# # Homework 2: policy gradients
+#
+# This notebook runs **your** code and draws what it does. Each section first checks the exercises that it
+# uses, and the notebook stops at the first one that you have not written. Edit the `.py` files and run the
+# cell again: the kernel needs no restart. The [handout](README.md) has the equations.
+
+# %%
+# %load_ext autoreload
+# %autoreload 2
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+sys.path.insert(0, str(next(p for p in (Path.cwd(), *Path.cwd().parents) if (p / "infrastructure").is_dir())))
+
+import matplotlib.pyplot as plt
+import numpy as np
+import torch
+
+from autograder import check
+from hw2_policy_gradient.agents.policy_gradient import discounted_returns, policy_gradient_loss, ppo_clip_loss
+from hw2_policy_gradient.critics.value_critic import gae
+from hw2_policy_gradient.policies.mlp_policy import MLPPolicy, log_prob
+from hw2_policy_gradient.presets import PRESETS
+from infrastructure.plotting import Curve, draw_curves
+from infrastructure.rl_trainer import Trainer
+
+SCALE = float(os.environ.get("NOTEBOOK_SCALE", "1"))  # Below 1, every training run is that much shorter.
+torch.set_num_threads(1)
+plt.rcParams.update({"figure.figsize": (7, 3), "axes.spines.top": False, "axes.spines.right": False})
+
+# %% [markdown]
+# ## 1. A policy is a distribution
+#
+# Here is a Gaussian policy whose mean is simply its observation. `log_std` sets how widely it explores. The
+# bars are actions from your `get_action`, and the line is the density from your `log_prob`. If both are
+# right, they agree.
+
+# %%
+check("hw2.distribution", "hw2.get_action", "hw2.log_prob")
+
+# %%
+grid = torch.linspace(-4, 6, 200)[:, None]
+for log_std, colour in [(-1.0, "C0"), (0.5, "C1")]:
+    policy = MLPPolicy(torch.nn.Identity(), torch.tensor([log_std]))
+    plt.hist(policy.get_action(np.ones((3000, 1))), bins=40, density=True, alpha=0.3, color=colour)
+    density = log_prob(policy.distribution(torch.ones_like(grid)), grid).exp()
+    plt.plot(grid, density.detach(), color=colour, label=f"log_std = {log_std}")
+plt.xlabel("action")
+plt.legend()
+plt.show()
+
+# %% [markdown]
+# ## 2. Where a return stops
+#
+# One environment pays 1 at every step. Its first episode terminates, its second is cut by a time limit, and
+# its third is still going when the rollout ends. The critic believes that every state is worth 10.
+#
+# **Before you run it:** at which of the three ends does the return fall to 1?
+
+# %%
+check("hw2.returns")
+
+# %%
+steps = torch.arange(45)[:, None]
+rewards, ends = torch.ones(45, 1), {"terminated": steps == 14, "truncated": steps == 29}
+for belief in (10.0, 0.0):
+    returns = discounted_returns(rewards, torch.full((45, 1), belief), **ends, gamma=0.9)
+    plt.plot(returns, ".-", label=f"next values of {belief:g}")
+plt.xticks([0, 14, 29, 44], ["0", "terminated", "truncated", "last step"])
+plt.ylabel("return")
+plt.legend()
+plt.show()
+
+# %% [markdown]
+# With next values of 0, a time limit looks just like failure, although the agent did nothing wrong.
+#
+# ## 3. A baseline changes the noise, not the direction
+#
+# A bandit has two arms, which pay about 10 and 11. We estimate the gradient that favours the better arm from
+# batches of 16 pulls, many times over, with different constants subtracted from the rewards.
+
+# %%
+check("hw2.pg_loss")
+
+# %%
+torch.manual_seed(0)
+for baseline in (0.0, 8.0, 10.5):
+    estimates = []
+    for _ in range(400):
+        logits = torch.zeros(2, requires_grad=True)
+        arms = torch.distributions.Categorical(logits=logits.expand(16, 2))
+        pulls = arms.sample()
+        paid = 10 + pulls + 0.5 * torch.randn(16)
+        (gradient,) = torch.autograd.grad(
+            policy_gradient_loss(log_prob(arms, pulls), paid - baseline), logits
+        )
+        estimates.append(-gradient[1].item())
+    label = f"baseline {baseline:g}: mean {np.mean(estimates):.2f}, wrong way {np.mean(np.less(estimates, 0)):.0%}"
+    plt.hist(estimates, bins=np.linspace(-3, 3, 40).tolist(), alpha=0.5, label=label)
+plt.xlabel("estimated gradient (the true one is 0.25)")
+plt.legend(fontsize="small")
+plt.show()
+
+# %% [markdown]
+# ## 4. λ trades bias for variance
+#
+# Each of 30 steps pays 1 on average, with noise. The critic is wrong: it predicts only half of the true
+# value. We estimate the first step's return as advantage plus value, in 2,000 episodes at once.
+#
+# **Try it:** set `critic_quality` to 1, and then `noise` to 0. Where does the best λ go each time?
+
+# %%
+check("hw2.gae")
+
+# %%
+critic_quality, noise = 0.5, 4.0
+true_values = torch.arange(30.0, -1, -1)[:, None].expand(31, 2000)
+believed = critic_quality * true_values
+rewards = 1 + noise * torch.randn(30, 2000)
+last = (torch.arange(30) == 29)[:, None].expand(30, 2000)
+ends = {"terminated": last, "truncated": torch.zeros_like(last)}
+lams = np.linspace(0, 1, 41)
+estimated = [gae(rewards, believed[:-1], believed[1:], **ends, gamma=1.0, lam=float(lam))[0] for lam in lams]
+errors = torch.stack(estimated) + believed[0] - true_values[0]
+plt.plot(lams, errors.mean(dim=1).square(), label="bias²")
+plt.plot(lams, errors.var(dim=1), label="variance")
+plt.plot(lams, errors.square().mean(dim=1), "k", label="their sum")
+plt.xlabel("λ")
+plt.legend()
+plt.show()
+
+# %% [markdown]
+# ## 5. The shape of PPO's loss
+#
+# Where the curve is flat, a sample gives no gradient. Notice that it is flat on only one side.
+
+# %%
+check("hw2.ppo_loss")
+
+# %%
+ratios = torch.linspace(0.4, 1.6, 100)
+for advantage in (1.0, -1.0):
+    losses = [
+        ppo_clip_loss(r.log()[None], torch.zeros(1), torch.tensor([advantage]), clip=0.2) for r in ratios
+    ]
+    plt.plot(ratios, [loss.item() for loss in losses], label=f"advantage {advantage:+g}")
+plt.axvspan(0.8, 1.2, color="grey", alpha=0.1)
+plt.xlabel("probability ratio")
+plt.ylabel("loss")
+plt.legend()
+plt.show()
+
+# %% [markdown]
+# ## 6. Three algorithms, one budget
+#
+# Each of your agents gets 60,000 steps of CartPole, which takes under a minute in all. This is one seed, so
+# do not read much into a small gap: the handout's experiments use several.
+
+# %%
+check("hw2.reinforce_update", "hw2.a2c_update", "hw2.ppo_update")
+
+# %%
+trainers = {}
+for name in ("reinforce_cartpole", "a2c_cartpole", "ppo_cartpole"):
+    trainers[name] = Trainer(replace(PRESETS[name], total_steps=int(60_000 * SCALE)))
+    trainers[name].train()
+draw_curves(plt.gca(), [Curve(name, trainer.logger.rows) for name, trainer in trainers.items()])
+plt.show()
+
+# %% [markdown]
+# ## 7. What PPO learned
+#
+# With the cart at rest in the middle, here are the policy and the critic for each angle and spin of the pole.
+# Why is the policy's boundary a diagonal? Where should you not trust the critic, and why?
+
+# %%
+ppo = trainers["ppo_cartpole"]
+angles, spins = np.meshgrid(np.linspace(-0.2, 0.2, 60), np.linspace(-1.5, 1.5, 60))
+states = np.stack([0 * angles, 0 * angles, angles, spins], axis=-1).reshape(-1, 4)
+obs = torch.as_tensor(ppo.normalizer.obs(states), dtype=torch.float32)
+with torch.no_grad():
+    pictures = {
+        "chance of pushing right": ppo.agent.policy.distribution(obs).probs[:, 1],
+        "value": ppo.agent.critic(obs),
+    }
+figure, panels = plt.subplots(1, 2, figsize=(9, 3), layout="constrained")
+for panel, (title, picture) in zip(panels, pictures.items(), strict=True):
+    figure.colorbar(panel.pcolormesh(angles, spins, picture.reshape(angles.shape)))
+    panel.set(title=title, xlabel="pole angle", ylabel="pole spin")
+plt.show()

@@ -1,0 +1,136 @@
+"""A stochastic policy: a network whose outputs describe a distribution over actions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from gymnasium.spaces import Discrete, MultiDiscrete
+from torch import Tensor, nn
+from torch.distributions import Categorical, Distribution, Normal
+
+from infrastructure.agent import Array
+from infrastructure.envs import Spaces
+from infrastructure.exercises import exercise
+from infrastructure.pytorch_util import SplitLogits, build_mlp
+
+
+class MLPPolicy(nn.Module):
+    """π(a | s), for three kinds of action space.
+
+        action space    self.net(obs)       self.log_std    actions
+        Discrete        logits [B, A]       None            [B] int64: one choice among A
+        MultiDiscrete   logits [B, D, A]    None            [B, D] int64: D independent choices
+        Box             means [B, D]        [D]             [B, D] float: D independent Gaussians
+
+    `log_std` is learned, but does not depend on the observation.
+    """
+
+    def __init__(self, net: nn.Module, log_std: Tensor | None = None) -> None:
+        super().__init__()
+        self.net = net
+        self.log_std = None if log_std is None else nn.Parameter(log_std)
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @exercise("hw2.distribution")
+    def distribution(self, obs: Tensor) -> Distribution:
+        """Turn the network's outputs into a distribution over actions.
+
+            discrete:    π(a | s) = softmax(logits)[a]
+            continuous:  π(a | s) = Normal(a; mean, standard deviation exp(log_std))
+
+        Args:
+            obs: [B, obs_size].
+
+        Returns:
+            A plain `Categorical` or `Normal` with one entry per component of the action, so that its
+            `log_prob(actions)` has the shape of `actions`, also when B or D is 1. Do not join the
+            components (no `Independent` or `MultivariateNormal`): `log_prob` below does that.
+            Nothing is squashed or clamped, and gradients reach the network and `log_std`.
+        """
+        # BEGIN SOLUTION
+        outputs = self.net(obs)
+        if self.log_std is None:
+            return Categorical(logits=outputs)
+        return Normal(outputs, self.log_std.exp())
+        # END SOLUTION
+
+    @exercise("hw2.get_action", needs=["hw2.distribution"])
+    def get_action(self, obs: Array, *, deterministic: bool = False) -> Array:
+        """Choose an action for one observation, or one for each observation in a batch.
+
+        Args:
+            obs: a NumPy array, [obs_size] or [B, obs_size], of float32 or float64. The network
+                takes float32 tensors on `self.device`.
+            deterministic: take the most likely action. Otherwise draw one from `self.distribution`,
+                independently for every row, component and call.
+
+        Returns:
+            A NumPy array with a batch axis only if `obs` has one: [B] or [B, D] for a batch, even a
+            batch of one, and [] (a scalar will do) or [D] for one observation. Discrete actions are
+            integers. Continuous ones are not clipped: the environment does that. The policy stays
+            in the mode (train or eval) that it was in.
+        """
+        # BEGIN SOLUTION
+        batch = torch.as_tensor(np.atleast_2d(obs), dtype=torch.float32, device=self.device)
+        with torch.no_grad():
+            distribution = self.distribution(batch)
+            actions = distribution.mode if deterministic else distribution.sample()
+        return (actions if obs.ndim == 2 else actions[0]).cpu().numpy()
+        # END SOLUTION
+
+
+@exercise("hw2.log_prob")
+def log_prob(distribution: Distribution, actions: Tensor) -> Tensor:
+    """The log-probability of each whole action, whose components are independent.
+
+        log π(a | s) = Σ_d log π(a_d | s)
+
+    Args:
+        distribution: a `Categorical` or `Normal`, as `MLPPolicy.distribution` returns it.
+        actions: [B] for one choice, or [B, D] for D choices or D continuous components.
+
+    Returns:
+        [B], with gradients flowing into the distribution's parameters.
+    """
+    # BEGIN SOLUTION
+    log_probs = distribution.log_prob(actions)
+    return log_probs.sum(dim=-1) if log_probs.ndim > 1 else log_probs
+    # END SOLUTION
+
+
+@exercise("hw2.entropy")
+def entropy_bonus(distribution: Distribution) -> Tensor:
+    """How undecided the policy is, on average. An update rewards this, to keep it exploring.
+
+        H = (1/B) Σ_i Σ_d H[π(a_d | s_i)]
+
+    Args:
+        distribution: a `Categorical` or `Normal` for B observations, as `MLPPolicy.distribution`
+            returns it, with one component or D.
+
+    Returns:
+        A scalar tensor: the exact entropy in nats (not an estimate from samples, and not negated),
+        with gradients flowing into the distribution's parameters.
+    """
+    # BEGIN SOLUTION
+    entropies = distribution.entropy()
+    return entropies.sum() / len(entropies)
+    # END SOLUTION
+
+
+def build_policy(spaces: Spaces, hidden: Sequence[int], *, initial_log_std: float = 0.0) -> MLPPolicy:
+    """A policy for these spaces. Its outputs start near zero, so at first it favours no action."""
+
+    def net(outputs: int) -> nn.Sequential:
+        return build_mlp(spaces.obs_size, outputs, hidden, output_gain=0.01)
+
+    if isinstance(spaces.actions, Discrete):
+        return MLPPolicy(net(int(spaces.actions.n)))
+    if isinstance(spaces.actions, MultiDiscrete):
+        choices = spaces.actions.nvec.tolist()
+        return MLPPolicy(net(sum(choices)).append(SplitLogits(choices)))
+    (size,) = spaces.actions.shape
+    return MLPPolicy(net(size), torch.full((size,), float(initial_log_std)))

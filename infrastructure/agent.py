@@ -1,0 +1,45 @@
+"""What the training loops ask of an agent."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+Array = NDArray[Any]
+
+State = dict[str, Tensor]
+"""A recurrent agent's memory: tensors of shape `[N, ...]`, a row per environment. Empty for other agents."""
+
+Metrics = Mapping[str, Tensor | float]
+"""Numbers to log, by name."""
+
+Batch = TypeVar("Batch")
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What an agent does in N environments at one step."""
+
+    actions: Array
+    state: State = field(default_factory=dict)
+    # Anything else that `update` will want to know about this step, each `[N, ...]`.
+    extras: dict[str, Tensor] = field(default_factory=dict)
+
+
+class Agent(nn.Module, ABC, Generic[Batch]):
+    """Acts and learns. It is a module, so its networks and buffers are saved with it."""
+
+    def initial_state(self, num_envs: int) -> State:
+        """The memory at an episode's start."""
+        return {}
+
+    @abstractmethod
+    def act(self, obs: Array, state: State, *, deterministic: bool = False) -> Decision:
+        """Choose actions for `[N, ...]` observations. Runs with gradients off."""
+
+    @abstractmethod
+    def update(self, batch: Batch, /) -> Metrics:
+        """Learn from one batch."""

@@ -1,0 +1,49 @@
+"""The ways in which the on-policy loop gathers a rollout."""
+
+from typing import Protocol
+
+import numpy as np
+import torch
+
+from infrastructure.replay_buffer import Rollout, RolloutBuffer
+from infrastructure.runner import Episode, Runner
+
+
+class Collector(Protocol):
+    def collect(self) -> tuple[Rollout, list[Episode]]:
+        """Fresh experience from the present policy, and the episodes that finished in it."""
+
+
+class FixedSteps:
+    """The same number of steps in every environment. Episodes run on from one rollout into the next."""
+
+    def __init__(self, runner: Runner, device: torch.device, *, steps: int) -> None:
+        self.runner, self.steps = runner, steps
+        self.buffer = RolloutBuffer(device)
+
+    def collect(self) -> tuple[Rollout, list[Episode]]:
+        episodes = []
+        for _ in range(self.steps):
+            transition, finished = self.runner.step()
+            self.buffer.add(transition)
+            episodes += finished
+        return self.buffer.take(), episodes
+
+
+class WholeEpisodes:
+    """One whole episode in each environment. Shorter ones are padded with steps that are not `valid`."""
+
+    def __init__(self, runner: Runner, device: torch.device) -> None:
+        self.runner = runner
+        self.buffer = RolloutBuffer(device)
+
+    def collect(self) -> tuple[Rollout, list[Episode]]:
+        episodes = []
+        running = np.ones(self.runner.envs.num_envs, dtype=bool)
+        while running.any():
+            transition, finished = self.runner.step()
+            self.buffer.add(transition, valid=running)
+            episodes += [episode for episode in finished if running[episode.env]]
+            running = running & ~(transition.terminated | transition.truncated)
+        self.runner.reset()
+        return self.buffer.take(), episodes

@@ -1,0 +1,94 @@
+"""The settings that every algorithm shares. A preset is one value of a subclass."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import torch
+
+from infrastructure.agent import Agent
+from infrastructure.envs import Envs, GymEnvs, Spaces, make_env
+from infrastructure.envs.making import Env
+from infrastructure.errors import CourseError
+from infrastructure.optimizers import OptimizerFactory, Schedule
+
+if TYPE_CHECKING:
+    from infrastructure.rl_trainer import Trainer
+
+T = TypeVar("T")
+
+
+def bounded(default: T, low: float = -math.inf, high: float = math.inf) -> T:
+    """A field whose numbers must be finite and lie between `low` and `high`, both included."""
+    return dataclasses.field(default=default, metadata={"bounds": (low, high)})
+
+
+def flag(field_name: str) -> str:
+    return "--" + field_name.replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(ABC):
+    """Each field is also a flag, and the comment above it is that flag's help."""
+
+    # What the preset is for, as `--list` shows it.
+    about: str = ""
+    # The evaluation return that correct code reaches; None if the preset is there to show an effect.
+    target_return: float | None = None
+    # Any Gymnasium id. `module:id` imports the module first.
+    env: str = "CartPole-v1"
+    # The time limit. None keeps the environment's own, or sets 1000 if it has none.
+    max_episode_steps: int | None = bounded(None, low=1)
+    # Training stops after the first update that passes this many environment steps.
+    total_steps: int = bounded(100_000, low=1)
+    # Environments stepped side by side.
+    num_envs: int = bounded(8, low=1)
+    # The discount, γ.
+    gamma: float = bounded(0.99, 0, 1)
+    # The widths of the hidden layers.
+    hidden: tuple[int, ...] = bounded((64, 64), low=1)
+    # Adam's learning rate at the start.
+    lr: float = bounded(1e-3, low=0)
+    # Whether the learning rate stays, or how it falls to zero over the run.
+    lr_schedule: Schedule = "constant"
+    # A longer gradient is scaled down to this norm. None switches clipping off.
+    max_grad_norm: float | None = bounded(0.5, low=1e-12)
+    # Standardise observations by their running mean and deviation.
+    normalize_obs: bool = False
+    # Scale rewards by the running deviation of their discounted sum.
+    normalize_rewards: bool = False
+    # Episodes that the final evaluation averages.
+    eval_episodes: int = bounded(20, low=20)
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if "bounds" not in field.metadata or value is None:
+                continue
+            low, high = field.metadata["bounds"]
+            for number in value if isinstance(value, tuple) else [value]:
+                if not math.isfinite(number):
+                    raise CourseError(f"{flag(field.name)} must be a finite number, not {number}.")
+                if not low <= number <= high:
+                    allowed = f"at least {low}" if high == math.inf else f"between {low} and {high}"
+                    raise CourseError(f"{flag(field.name)} must be {allowed}, not {number}.")
+
+    def make_env(self, *, render: bool = False) -> Env:
+        return make_env(self.env, max_episode_steps=self.max_episode_steps, render=render)
+
+    def make_envs(self, count: int) -> Envs:
+        return GymEnvs(self.make_env, count)
+
+    @abstractmethod
+    def make_agent(
+        self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+    ) -> Agent[Any]:
+        """Build the networks on `device`, and the agent around them."""
+
+    @abstractmethod
+    def train(self, trainer: Trainer) -> None:
+        """Run the trainer's loop that suits this algorithm."""

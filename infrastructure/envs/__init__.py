@@ -1,0 +1,7 @@
+"""Environments, as the agents see them."""
+
+from infrastructure.envs.making import make_env
+from infrastructure.envs.spaces import Spaces
+from infrastructure.envs.vector import Envs, EnvStep, GymEnvs
+
+__all__ = ["EnvStep", "Envs", "GymEnvs", "Spaces", "make_env"]

@@ -1,0 +1,87 @@
+"""Makes any Gymnasium environment, with its spaces in a standard form."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.spaces import Box, Discrete, MultiDiscrete
+from gymnasium.wrappers import FlattenObservation, TimeLimit, TransformAction
+
+from infrastructure.errors import CourseError, unknown
+
+Env = gym.Env[Any, Any]
+
+# Without a limit, a policy that walks into a wall would never finish its evaluation.
+FALLBACK_TIME_LIMIT = 1000
+
+
+def make_env(env_id: str, *, max_episode_steps: int | None = None, render: bool = False) -> Env:
+    """An environment with flat observations, flat actions that count from zero, and a time limit.
+
+    Continuous actions are clipped to their bounds on the way in.
+    """
+    env = _make(
+        env_id, max_episode_steps=max_episode_steps, **({"render_mode": "rgb_array"} if render else {})
+    )
+    if env.spec is None or env.spec.max_episode_steps is None:
+        env = TimeLimit(env, FALLBACK_TIME_LIMIT)
+    return _with_standard_actions(_with_flat_obs(env, env_id), env_id)
+
+
+def _make(env_id: str, **options: Any) -> Env:
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    try:
+        with _quietly(env_id):
+            return gym.make(env_id, disable_env_checker=True, **options)
+    except (gym.error.UnregisteredEnv, gym.error.DeprecatedEnv) as error:
+        raise unknown("environment", env_id, gym.registry) from error
+    except (gym.error.Error, ImportError) as error:
+        raise CourseError(f"Cannot make environment '{env_id}': {' '.join(str(error).split())}") from error
+
+
+@contextmanager
+def _quietly(env_id: str) -> Iterator[None]:
+    """Hide notices about Gymnasium's own files, which would be repeated for every copy of the environment."""
+    with warnings.catch_warnings(), ExitStack() as stack:
+        warnings.filterwarnings("ignore", message=".*out of date")
+        if env_id in gym.registry and "envs.mujoco" in str(gym.registry[env_id].entry_point):
+            import mujoco
+
+            stack.callback(mujoco.set_mju_user_warning, mujoco.get_mju_user_warning())
+            mujoco.set_mju_user_warning(lambda message: None)
+        yield
+
+
+def _with_flat_obs(env: Env, env_id: str) -> Env:
+    space = env.observation_space
+    if isinstance(space, Box) and len(space.shape) == 1:
+        return env
+    if not space.is_np_flattenable:
+        raise CourseError(f"{env_id} has {type(space).__name__} observations, which have no fixed size.")
+    return FlattenObservation(env)
+
+
+def _with_standard_actions(env: Env, env_id: str) -> Env:
+    space = env.action_space
+    if isinstance(space, Discrete):
+        start = int(space.start)
+        return TransformAction(env, lambda action: int(action) + start, Discrete(int(space.n)))
+    if isinstance(space, MultiDiscrete):
+        return TransformAction(
+            env,
+            lambda action: (np.reshape(action, space.shape) + space.start).astype(space.dtype),
+            MultiDiscrete(space.nvec.ravel()),
+        )
+    if isinstance(space, Box) and np.issubdtype(space.dtype, np.floating):
+        return TransformAction(
+            env,
+            lambda action: np.reshape(action, space.shape).clip(space.low, space.high).astype(space.dtype),
+            gym.spaces.flatten_space(space),
+        )
+    raise CourseError(
+        f"{env_id} has the action space {space}, but agents need Discrete, MultiDiscrete or a Box of floats."
+    )

@@ -1,0 +1,33 @@
+"""Measures a policy without training it."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from typing import Any
+
+from infrastructure.agent import Agent
+from infrastructure.envs import Envs
+from infrastructure.normalization import Normalizer
+from infrastructure.runner import Runner
+
+ENVS_AT_ONCE = 20
+
+
+def evaluate(
+    agent: Agent[Any], normalizer: Normalizer, make_envs: Callable[[int], Envs], seeds: Sequence[int]
+) -> list[float]:
+    """The deterministic policy's return in one episode per seed.
+
+    Only each environment's first episode counts: taking whichever finish first would favour short ones.
+    """
+    returns: list[float] = []
+    for start in range(0, len(seeds), ENVS_AT_ONCE):
+        batch = seeds[start : start + ENVS_AT_ONCE]
+        first: dict[int, float] = {}
+        with closing(make_envs(len(batch))) as envs:
+            runner = Runner(envs, agent, normalizer, seeds=batch, training=False)
+            while len(first) < len(batch):
+                _, finished = runner.step()
+                for episode in finished:
+                    first.setdefault(episode.env, episode.total_reward)
+        returns += [first[env] for env in range(len(batch))]
+    return returns

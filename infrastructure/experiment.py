@@ -1,0 +1,165 @@
+"""One run from start to finish: train, evaluate, and leave everything in a folder."""
+
+import dataclasses
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from infrastructure.borrowing import released_solutions
+from infrastructure.checkpoints import Checkpoint
+from infrastructure.config import Config, flag
+from infrastructure.errors import CourseError, Diverged, unknown
+from infrastructure.exercises import swapped
+from infrastructure.logger import MetricsFile, TensorBoard, read_metrics
+from infrastructure.plotting import Curve, plot_curves, save_figure
+from infrastructure.progress import ProgressDisplay
+from infrastructure.rl_trainer import Trainer
+from infrastructure.run_folder import RunFolder, RunRecord, as_stored
+from infrastructure.video import require_rendering, save_gif
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment:
+    """What to train, and where."""
+
+    preset: str
+    config: Config
+    out: Path
+    seed: int = 0
+    changed: tuple[str, ...] = ()  # The fields of `config` that are not the preset's own.
+    device: str = "cpu"
+    resume: bool = False
+    gif: bool = False
+    tensorboard: bool = False
+    borrow: tuple[str, ...] = ()
+    bar: bool = True  # Runs that share a terminal print plain lines instead.
+
+
+def run_experiment(experiment: Experiment) -> RunRecord:
+    """Run or resume an experiment. Whatever stops it, the last good weights are saved first."""
+    torch.set_num_threads(1)  # Small networks are faster so, and results do not depend on the core count.
+    folder = RunFolder(experiment.out)
+    # All that can be refused is tried before the folder is made.
+    stand_ins = released_solutions(experiment.borrow)
+    trainer = Trainer(experiment.config, seed=experiment.seed, device=experiment.device)
+    if experiment.tensorboard:
+        TensorBoard.require()
+    if experiment.gif:
+        require_rendering(experiment.config)
+
+    with closing(trainer.envs), swapped(stand_ins), folder.locked():
+        record = _resume(experiment, trainer, folder) if experiment.resume else _begin(experiment, folder)
+        if record.status != "finished":
+            record.status, record.error, record.device = "running", None, str(trainer.device)
+            record.borrowed = sorted({*record.borrowed, *experiment.borrow})
+            _train(experiment, trainer, folder, record)
+        if experiment.gif:
+            save_gif(trainer, folder.gif)
+    return record
+
+
+def load_run(path: Path | str, presets: Mapping[str, Config], *, device: str = "cpu") -> Trainer:
+    """A trainer with a saved run's agent, normaliser and metrics, ready to act or evaluate."""
+    folder = RunFolder(Path(path))
+    record = folder.read()
+    if record.preset not in presets:
+        raise unknown("preset", record.preset, presets)
+    trainer = Trainer(stored_config(record, presets[record.preset]), seed=record.seed, device=device)
+    trainer.restore(Checkpoint.load(folder.weights))
+    trainer.logger.rows = read_metrics(folder.metrics)
+    return trainer
+
+
+def stored_config(record: RunRecord, preset: Config) -> Config:
+    """The settings that a run was started with. One added since then takes the preset's value."""
+    names = {field.name for field in dataclasses.fields(preset)} & record.config.keys()
+    stored: dict[str, Any] = {name: record.config[name] for name in names}
+    try:
+        return dataclasses.replace(
+            preset, **{n: tuple(v) if isinstance(v, list) else v for n, v in stored.items()}
+        )
+    except TypeError as error:
+        raise CourseError(f"The config in the run.json of {record.preset} is damaged: {error}.") from error
+
+
+def _begin(experiment: Experiment, folder: RunFolder) -> RunRecord:
+    if folder.holds_a_run():
+        raise CourseError(
+            f"{folder.path} already holds a run. Add --resume to go on, or choose another --out."
+        )
+    config = as_stored(dataclasses.asdict(experiment.config))
+    return RunRecord(
+        preset=experiment.preset,
+        seed=experiment.seed,
+        config=config,
+        target_return=experiment.config.target_return,
+        changed={name: config[name] for name in experiment.changed},
+    )
+
+
+def _resume(experiment: Experiment, trainer: Trainer, folder: RunFolder) -> RunRecord:
+    record = folder.read()
+    if record.preset != experiment.preset:
+        raise CourseError(f"Cannot resume {folder.path}: it is a run of {record.preset}.")
+    wanted = {"seed": experiment.seed, **as_stored(dataclasses.asdict(experiment.config))}
+    for name, value in {"seed": record.seed, **record.config}.items():
+        if wanted.get(name, value) != value:
+            raise CourseError(
+                f"Cannot resume {folder.path} with {flag(name)} {wanted[name]}: it began with {value}."
+            )
+    if folder.checkpoint.exists():
+        trainer.restore(Checkpoint.load(folder.checkpoint))
+    elif record.status == "finished":
+        trainer.restore(Checkpoint.load(folder.weights))
+    elif record.env_steps > 0:
+        raise CourseError(f"Cannot resume {folder.path}: {folder.checkpoint.name} is missing.")
+    if folder.metrics.exists():
+        trainer.logger.rows = [r for r in read_metrics(folder.metrics) if r["env_steps"] <= trainer.env_steps]
+    return record
+
+
+def _train(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: RunRecord) -> None:
+    def save(checkpoint: Checkpoint) -> None:
+        checkpoint.save(folder.checkpoint)
+        checkpoint.weights().save(folder.weights)
+        record.env_steps = int(checkpoint.counters["env_steps"])
+        record.wall_s = round(checkpoint.counters["wall_s"], 2)
+        folder.write(record)
+
+    folder.write(record)
+    trainer.save = save
+    try:
+        with ExitStack() as stack:
+            _add_listeners(experiment, trainer, folder, stack)
+            trainer.train()
+        record.eval_return, record.status = trainer.evaluate(), "finished"
+    except KeyboardInterrupt:
+        record.status = "interrupted"
+    except Diverged as error:
+        record.status, record.error = "diverged", str(error)
+    except Exception as error:
+        record.status, record.error = "failed", f"{type(error).__name__}: {error}"
+        raise
+    finally:
+        save(trainer.last_good)
+        curve = Curve(record.preset, trainer.logger.rows, record.target_return)
+        save_figure(plot_curves([curve], title=f"{experiment.config.env}, seed {record.seed}"), folder.curve)
+
+
+def _add_listeners(experiment: Experiment, trainer: Trainer, folder: RunFolder, stack: ExitStack) -> None:
+    progress = ProgressDisplay(
+        f"{experiment.preset} seed {experiment.seed}",
+        first_step=trainer.env_steps,
+        total_steps=experiment.config.total_steps,
+        bar=experiment.bar,
+    )
+    listeners = trainer.logger.listeners
+    listeners += [MetricsFile(folder.metrics, trainer.logger.rows), stack.enter_context(progress)]
+    if experiment.tensorboard:
+        listeners.append(
+            stack.enter_context(closing(TensorBoard(folder.tensorboard, first_step=trainer.env_steps)))
+        )

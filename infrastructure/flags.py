@@ -1,0 +1,96 @@
+"""Turns a command line into a preset's settings and the options of a run."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import tyro
+
+from infrastructure.config import Config, flag
+from infrastructure.errors import CourseError, unknown
+
+MAX_SEED = 2**32 - 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """How to run, as opposed to what to train."""
+
+    # The seed of the weights, the sampling and the environments. None means 0, or a resumed run's own.
+    seed: int | None = None
+    # Several seeds, run in parallel, each in a folder of its own.
+    seeds: tuple[int, ...] = ()
+    # The run's folder. None means runs/PRESET/seedS.
+    out: Path | None = None
+    # cpu, cuda, mps or auto.
+    device: str = "cpu"
+    # Go on from the last checkpoint in --out, or of this preset's latest unfinished run.
+    resume: bool = False
+    # Save a GIF of the final policy.
+    gif: bool = False
+    # Write TensorBoard events too.
+    tensorboard: bool = False
+    # Exercises whose released solutions train in place of yours.
+    borrow: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.seed is not None and self.seeds:
+            raise CourseError("Give --seed or --seeds, not both.")
+        for seed in self.seeds or [self.seed or 0]:
+            if not 0 <= seed <= MAX_SEED:
+                raise CourseError(f"A seed must be between 0 and {MAX_SEED}, not {seed}.")
+            if self.seeds.count(seed) > 1:
+                raise CourseError(f"--seeds names {seed} twice.")
+
+
+def parse_flags(args: Sequence[str], preset: Config, *, prog: str) -> tuple[Options, dict[str, Any]]:
+    """The options, and the values of the preset's fields that the command line names."""
+    fields = {flag(field.name): field.name for field in dataclasses.fields(preset)}
+    groups = _group_by_flag(
+        args, known=[*fields, *(flag(f.name) for f in dataclasses.fields(Options)), "--help"]
+    )
+    for name, values in groups.items():
+        if name in fields:
+            groups[name] = _as_tyro_reads(values, is_switch=isinstance(getattr(preset, fields[name]), bool))
+    settings = Annotated[type(preset), tyro.conf.FlagConversionOff]  # type: ignore[valid-type]
+    command = dataclasses.make_dataclass("Command", [("run", Options), ("preset", settings)])
+    parsed: Any = tyro.cli(
+        command,
+        args=[word for name, values in groups.items() for word in (name, *values)],
+        default=command(Options(), preset),
+        prog=prog,
+        description=preset.about.replace("%", "%%"),
+        config=(tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff),
+    )
+    return parsed.run, {
+        fields[name]: getattr(parsed.preset, fields[name]) for name in groups if name in fields
+    }
+
+
+def _group_by_flag(args: Sequence[str], *, known: Sequence[str]) -> dict[str, list[str]]:
+    """Each flag with the words that follow it. A repeated flag replaces its values; --borrow adds to them."""
+    groups: dict[str, list[str]] = {}
+    values = None
+    for word in args:
+        if re.match(r"--?[a-zA-Z]", word) and word != "-inf":
+            name, equals, value = word.partition("=")
+            name = "--help" if name == "-h" else name.replace("_", "-")
+            if name not in known:
+                raise unknown("flag", name, known)
+            values = groups[name] = groups.get(name, []) if name == "--borrow" else []
+            values += [value] if equals else []
+        elif values is None:
+            raise CourseError(f"Unexpected '{word}'. Name one preset first, and then its flags.")
+        else:
+            values.append(word)
+    return groups
+
+
+def _as_tyro_reads(values: list[str], *, is_switch: bool) -> list[str]:
+    """Accept `true` and `none` in any case, and a switch with no value as switching it on."""
+    if is_switch and not values:
+        return ["True"]
+    return [value.title() if value.lower() in ("true", "false", "none") else value for value in values]

@@ -1,0 +1,95 @@
+"""Averages what training reports into rows, and passes each row on to whoever listens."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from statistics import fmean
+
+from infrastructure.errors import CourseError
+from infrastructure.files import read_text, write_atomically
+
+Row = dict[str, float]
+
+
+class Logger:
+    """Rows hold no clock time, so that two runs with one seed give the same rows."""
+
+    def __init__(self) -> None:
+        self.rows: list[Row] = []
+        self.listeners: list[Callable[[Row], None]] = []
+        self._pending: defaultdict[str, list[float]] = defaultdict(list)
+
+    def add(self, metrics: Mapping[str, float]) -> None:
+        """Count these values toward the next row."""
+        for name, value in metrics.items():
+            self._pending[name].append(value)
+
+    def write_row(self, counters: Row) -> None:
+        """Close a row: the counters, and the mean of each value added since the last row."""
+        means = {name: fmean(values) for name, values in self._pending.items() if name not in counters}
+        row = counters | means
+        self._pending.clear()
+        self.rows.append(row)
+        for listener in self.listeners:
+            listener(row)
+
+
+class MetricsFile:
+    """A listener that keeps `metrics.jsonl`, starting from the rows given."""
+
+    def __init__(self, path: Path, rows: Iterable[Row] = ()) -> None:
+        self.path = path
+        write_atomically(path, "".join(json.dumps(row) + "\n" for row in rows))
+
+    def __call__(self, row: Row) -> None:
+        with self.path.open("a", encoding="utf-8", newline="\n") as file:
+            file.write(json.dumps(row) + "\n")
+
+
+def read_metrics(path: Path) -> list[Row]:
+    """The rows of a `metrics.jsonl`, less a last line that a killed process left unfinished."""
+    lines = read_text(path).split("\n")
+    rows = []
+    for number, line in enumerate(lines, start=1):
+        if not line.strip():
+            continue
+        try:
+            row = json.loads(line)
+        except json.JSONDecodeError as error:
+            if number == len(lines):
+                break
+            raise CourseError(f"{path}:{number} is damaged: {error.msg}.") from error
+        if not isinstance(row, dict) or "env_steps" not in row:
+            raise CourseError(f"{path}:{number} is not a row of metrics: it has no env_steps.")
+        for name, value in row.items():
+            if not isinstance(value, int | float):
+                raise CourseError(f"{path}:{number}: {name} is {value!r}, which is not a number.")
+        rows.append(row)
+    return rows
+
+
+class TensorBoard:
+    """A listener that writes TensorBoard events."""
+
+    def __init__(self, folder: Path, *, first_step: int = 0) -> None:
+        self.require()
+        from torch.utils.tensorboard import SummaryWriter
+
+        # The purge hides whatever a killed run logged after its last checkpoint.
+        self._writer = SummaryWriter(str(folder), purge_step=first_step + 1)
+
+    @staticmethod
+    def require() -> None:
+        try:
+            import tensorboard  # type: ignore[import-untyped]  # noqa: F401
+        except ImportError as error:
+            raise CourseError("--tensorboard needs a package: pip install tensorboard") from error
+
+    def __call__(self, row: Row) -> None:
+        for name, value in row.items():
+            if name != "env_steps":
+                self._writer.add_scalar(name, value, int(row["env_steps"]))
+
+    def close(self) -> None:
+        self._writer.close()

@@ -1,0 +1,84 @@
+"""Running statistics that keep observations and rewards near unit scale."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from infrastructure.agent import Array
+
+LIMIT = 10.0  # In standard deviations: one freak value should not swamp a batch.
+
+
+class RunningMoments:
+    """The mean and variance of every row seen so far, merged a batch at a time (Chan et al., 1979)."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.count = 0
+        self.mean = np.zeros(shape)
+        self.variance = np.ones(shape)
+
+    def update(self, rows: Array) -> None:
+        self.count += len(rows)
+        share = len(rows) / self.count
+        shift = rows.mean(axis=0, dtype=np.float64) - self.mean
+        within = (1 - share) * self.variance + share * rows.var(axis=0, dtype=np.float64)
+        self.variance = within + share * (1 - share) * shift**2
+        self.mean = self.mean + share * shift
+
+    def scale(self, values: Array) -> Array:
+        """Divide by the standard deviation, and clip."""
+        return (values / np.sqrt(self.variance + 1e-8)).clip(-LIMIT, LIMIT).astype(np.float32)
+
+
+class Normalizer:
+    """Standardises observations, and scales rewards by the spread of their discounted sum.
+
+    Rewards are not centred, since a shift would change whether a long episode is good or bad.
+    A part that is switched off passes its values through.
+    """
+
+    def __init__(self, obs_shape: tuple[int, ...], *, obs: bool, rewards: bool, gamma: float) -> None:
+        self.gamma = gamma
+        self.moments: dict[str, RunningMoments] = {}
+        if obs:
+            self.moments["obs"] = RunningMoments(obs_shape)
+        if rewards:
+            self.moments["returns"] = RunningMoments(())
+        self._sums: Array | float = 0.0
+
+    def start(self, obs: Array) -> None:
+        """Note that every environment has begun a new episode, at these observations."""
+        self._sums = 0.0
+        if "obs" in self.moments and self.moments["obs"].count == 0:
+            self.moments["obs"].update(obs)
+
+    def update(self, obs: Array, rewards: Array, *, ended: Array) -> None:
+        """Count one step in each environment."""
+        if "obs" in self.moments:
+            self.moments["obs"].update(obs)
+        if "returns" in self.moments:
+            sums = self.gamma * self._sums + rewards
+            self.moments["returns"].update(sums.ravel())
+            sums[ended] = 0
+            self._sums = sums
+
+    def obs(self, obs: Array) -> Array:
+        moments = self.moments.get("obs")
+        return obs if moments is None else moments.scale(obs - moments.mean)
+
+    def rewards(self, rewards: Array) -> Array:
+        moments = self.moments.get("returns")
+        return rewards if moments is None else moments.scale(rewards)
+
+    def state_dict(self) -> dict[str, Tensor]:
+        return {
+            f"{name}.{statistic}": torch.as_tensor(np.array(value))
+            for name, moments in self.moments.items()
+            for statistic, value in vars(moments).items()
+        }
+
+    def load_state_dict(self, tensors: dict[str, Tensor]) -> None:
+        for name, moments in self.moments.items():
+            moments.count = int(tensors[f"{name}.count"])
+            moments.mean = tensors[f"{name}.mean"].numpy().copy()
+            moments.variance = tensors[f"{name}.variance"].numpy().copy()

@@ -1,0 +1,81 @@
+"""Learning curves, with a band where several seeds share a label."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+from numpy.typing import NDArray
+
+from infrastructure.errors import CourseError
+from infrastructure.files import write_atomically
+from infrastructure.logger import Row
+
+IMAGE_FORMATS = ("png", "pdf", "svg")
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One run's rows of metrics."""
+
+    label: str
+    rows: Sequence[Row]
+    target: float | None = None
+
+
+def plot_curves(curves: Sequence[Curve], *, metric: str = "train_return", title: str = "") -> Figure:
+    """A figure of `draw_curves`. It is made without pyplot, so it needs no display."""
+    figure = Figure(figsize=(7, 4), layout="constrained")
+    draw_curves(figure.subplots(), curves, metric=metric, title=title)
+    return figure
+
+
+def draw_curves(
+    axes: Axes, curves: Sequence[Curve], *, metric: str = "train_return", title: str = ""
+) -> None:
+    """For each label, the mean over its runs, in a band from the lowest run to the highest."""
+    drawn = [curve for curve in curves if any(metric in row for row in curve.rows)]
+    lines, labels = [], []
+    for label in dict.fromkeys(curve.label for curve in drawn):
+        steps, values = align([curve for curve in drawn if curve.label == label], metric)
+        (line,) = axes.plot(steps, np.nanmean(values, axis=0), marker="o" if len(steps) == 1 else "")
+        if len(values) > 1:
+            low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+            axes.fill_between(steps, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+        lines.append(line)
+        labels.append(label if len(values) == 1 else f"{label} ({len(values)} runs)")
+    if metric == "train_return":
+        for target in sorted({curve.target for curve in drawn if curve.target is not None}):
+            lines.append(axes.axhline(target, color="grey", linestyle="--", linewidth=1))
+            labels.append(f"target {target:g}")
+    if lines:
+        for text in axes.legend(lines, labels, fontsize="small").get_texts():
+            text.set_parse_math(False)
+    axes.set_title(title, parse_math=False)
+    axes.set_xlabel("environment steps")
+    axes.set_ylabel(metric.replace("_", " "), parse_math=False)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.2)
+
+
+def align(curves: Sequence[Curve], metric: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The runs' values on one grid of steps: `[S]` and `[runs, S]`, with NaN outside a run's own span."""
+    points = [
+        np.array([(row["env_steps"], row[metric]) for row in c.rows if metric in row]).T for c in curves
+    ]
+    grid = max((steps for steps, _ in points), key=lambda steps: steps[-1])
+    return grid, np.array([np.interp(grid, *run, left=np.nan, right=np.nan) for run in points])
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    image_format = path.suffix.removeprefix(".").lower()
+    if image_format not in IMAGE_FORMATS:
+        raise CourseError(f"Cannot save a plot as {path}: its name must end in .png, .pdf or .svg.")
+    image = io.BytesIO()
+    figure.savefig(image, format=image_format, dpi=110)
+    write_atomically(path, image.getvalue())

@@ -1,0 +1,157 @@
+"""The training loop, with the counting, logging, evaluation and checkpoints around it."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from statistics import fmean
+
+import torch
+
+from infrastructure.agent import Metrics
+from infrastructure.checkpoints import Checkpoint
+from infrastructure.collectors import Collector
+from infrastructure.config import Config
+from infrastructure.errors import CourseError, Diverged
+from infrastructure.evaluation import evaluate
+from infrastructure.logger import Logger
+from infrastructure.normalization import Normalizer
+from infrastructure.optimizers import Optimizers
+from infrastructure.pytorch_util import pick_device, seed_everything
+from infrastructure.runner import Episode, Runner
+from infrastructure.seeds import evaluation_seeds, training_seeds
+
+ROWS_PER_RUN = 100
+SECONDS_BETWEEN_SAVES = 20.0
+
+
+class Trainer:
+    """Trains the agent that a config describes, in memory. `experiment` gives it a folder.
+
+    Attributes:
+        save: called with a checkpoint every `SECONDS_BETWEEN_SAVES`.
+        last_good: a recent checkpoint, taken between two updates, in which every weight is finite.
+    """
+
+    def __init__(self, config: Config, *, seed: int = 0, device: str = "cpu") -> None:
+        self.config, self.seed, self.device = config, seed, pick_device(device)
+        self.env_steps = self.episodes = self.updates = 0
+        self.wall_s = 0.0
+        self.logger = Logger()
+        self.save: Callable[[Checkpoint], None] = lambda checkpoint: None
+
+        # Argument checks take a third of the time of acting, and `_record` names a NaN more clearly.
+        torch.distributions.Distribution.set_default_validate_args(False)
+        seed_everything(seed)
+        self.envs = config.make_envs(config.num_envs)
+        self.normalizer = Normalizer(
+            self.envs.spaces.obs.shape,
+            obs=config.normalize_obs,
+            rewards=config.normalize_rewards,
+            gamma=config.gamma,
+        )
+        self.optimizers = Optimizers(
+            lr=config.lr, schedule=config.lr_schedule, max_grad_norm=config.max_grad_norm
+        )
+        self.agent = config.make_agent(self.envs.spaces, self.optimizers, self.device)
+        self.last_good = self.checkpoint()
+
+    def train(self) -> None:
+        """Train until `config.total_steps`, from wherever the counters stand."""
+        self._saved_at = time.monotonic()
+        self._clock_zero = self._saved_at - self.wall_s
+        try:
+            self.config.train(self)
+        except Diverged as error:
+            raise Diverged(f"Training diverged at step {self.env_steps:,}: {error}.") from None
+
+    def on_policy(self, collector: Collector) -> None:
+        """Gather experience with the present policy, learn from it, throw it away, and repeat."""
+        while self.env_steps < self.config.total_steps:
+            self.optimizers.set_progress(self.env_steps / self.config.total_steps)
+            rollout, episodes = collector.collect()
+            metrics = self.agent.update(rollout)
+            self._record(int(rollout.valid.sum()), episodes, metrics)
+
+    def make_runner(self) -> Runner:
+        """Start new episodes in the training environments."""
+        *seeds, sampling_seed = training_seeds(self.seed, self.envs.num_envs + 1, env_steps=self.env_steps)
+        seed_everything(sampling_seed)
+        return Runner(self.envs, self.agent, self.normalizer, seeds=seeds, training=True)
+
+    def evaluate(self) -> float:
+        """The deterministic policy's mean return, on seeds that training never uses."""
+        seeds = evaluation_seeds(self.seed, self.config.eval_episodes)
+        return fmean(evaluate(self.agent, self.normalizer, self.config.make_envs, seeds))
+
+    def checkpoint(self) -> Checkpoint:
+        parts = {
+            "agent": self.agent.state_dict(),
+            "normalizer": self.normalizer.state_dict(),
+            "optimizers": self.optimizers.state_dict(),
+        }
+        return Checkpoint.of(parts, {**self._counters(), "wall_s": self.wall_s})
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        """Take up a checkpoint, or just the weights of one."""
+        try:
+            self.agent.load_state_dict(checkpoint.part("agent"))
+            self.normalizer.load_state_dict(checkpoint.part("normalizer"))
+            self.optimizers.load_state_dict(checkpoint.part("optimizers"))
+        except (RuntimeError, KeyError) as error:
+            raise CourseError(
+                f"The saved weights do not fit this agent: {' '.join(str(error).split())}"
+            ) from error
+        self.env_steps, self.episodes, self.updates = (
+            int(checkpoint.counters.get(n, 0)) for n in self._counters()
+        )
+        self.wall_s = checkpoint.counters.get("wall_s", 0.0)
+        self.last_good = self.checkpoint()
+
+    def _counters(self) -> dict[str, float]:
+        return {"env_steps": self.env_steps, "episodes": self.episodes, "updates": self.updates}
+
+    def _record(self, steps: int, episodes: Sequence[Episode], metrics: Metrics) -> None:
+        """Count one turn of a loop, stop if it diverged, and log and save when either is due."""
+        row_before = ROWS_PER_RUN * self.env_steps // self.config.total_steps
+        self.env_steps += steps
+        self.episodes += len(episodes)
+        self.updates += 1
+        self.logger.add({**_finite_numbers(metrics), "lr": self.optimizers.lr})
+        _require_finite_weights(self.agent)
+        for episode in episodes:
+            self.logger.add({"train_return": episode.total_reward, "episode_length": episode.length})
+
+        now = time.monotonic()
+        self.wall_s = now - self._clock_zero
+        row_due = ROWS_PER_RUN * self.env_steps // self.config.total_steps > row_before
+        save_due = now - self._saved_at >= SECONDS_BETWEEN_SAVES
+        if row_due:
+            self.logger.write_row(self._counters())
+        if row_due or save_due:
+            self.last_good = self.checkpoint()
+        if save_due:
+            self.save(self.last_good)
+            self._saved_at = now
+
+
+def _finite_numbers(metrics: Metrics) -> dict[str, float]:
+    if not isinstance(metrics, Mapping):
+        raise CourseError(f"The agent's update must return a dict of numbers to log, not {metrics!r}.")
+    numbers = {}
+    for name, value in metrics.items():
+        try:
+            numbers[name] = float(value.detach() if isinstance(value, torch.Tensor) else value)
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise CourseError(
+                f"The agent's update returned '{name}', which is not a single number."
+            ) from error
+        if not math.isfinite(numbers[name]):
+            raise Diverged(f"{name} is {numbers[name]}")
+    return numbers
+
+
+@torch.no_grad()
+def _require_finite_weights(module: torch.nn.Module) -> None:
+    for name, weight in module.named_parameters():
+        if not math.isfinite(weight.sum()):
+            raise Diverged(f"the weight {name} is {float(weight.sum())}")

@@ -1,0 +1,116 @@
+"""The folder that holds one run, and the rules that keep it from being overwritten."""
+
+import dataclasses
+import itertools
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+
+from infrastructure.errors import CourseError
+from infrastructure.files import read_versioned_json, write_json
+
+FORMAT = 1
+RUNS = Path("runs")
+
+Status = Literal["running", "finished", "interrupted", "diverged", "failed"]
+
+
+@dataclass(kw_only=True)
+class RunRecord:
+    """The contents of `run.json`. A killed run is left with the status `running`."""
+
+    preset: str
+    seed: int
+    config: dict[str, Any]
+    status: Status = "running"
+    env_steps: int = 0
+    wall_s: float = 0.0
+    eval_return: float | None = None
+    target_return: float | None = None
+    changed: dict[str, Any] = field(default_factory=dict)  # The settings that differ from the preset's.
+    device: str = "cpu"
+    borrowed: list[str] = field(default_factory=list)
+    error: str | None = None
+
+
+class RunFolder:
+    """Names a run's files, and reads and writes its record."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.record = path / "run.json"
+        self.metrics = path / "metrics.jsonl"
+        self.weights = path / "weights.safetensors"
+        self.checkpoint = path / "checkpoint.safetensors"
+        self.curve = path / "curve.png"
+        self.gif = path / "policy.gif"
+        self.tensorboard = path / "tensorboard"
+
+    def holds_a_run(self) -> bool:
+        files = (self.record, self.metrics, self.weights, self.checkpoint, self.curve, self.gif)
+        try:
+            return any(file.exists() for file in files)
+        except OSError as error:
+            raise CourseError(f"Cannot use the folder {self.path}: {error.strerror}.") from error
+
+    def read(self) -> RunRecord:
+        stored = read_versioned_json(self.record, FORMAT)
+        for name, kind in {"preset": str, "seed": int, "config": dict, "status": str}.items():
+            if not isinstance(stored.get(name), kind):
+                raise CourseError(f"{self.record} is damaged: '{name}' is missing or of the wrong kind.")
+        return RunRecord(
+            **{f.name: stored[f.name] for f in dataclasses.fields(RunRecord) if f.name in stored}
+        )
+
+    def write(self, record: RunRecord) -> None:
+        write_json(self.record, {"format": FORMAT, **dataclasses.asdict(record)})
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Create the folder and keep other processes out. The lock goes when its process does."""
+        lock = FileLock(self.path / ".lock", timeout=0)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout as error:
+            raise CourseError(f"Another process is training in {self.path}.") from error
+        except OSError as error:
+            raise CourseError(f"Cannot write to the folder {self.path}: {error.strerror}.") from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def as_stored(value: Any) -> Any:
+    """A value as it comes back from JSON, so that it can be compared with a stored one."""
+    return json.loads(json.dumps(value))
+
+
+def unused_folder(preset: str, seed: int) -> Path:
+    """`runs/PRESET/seed0`, or `seed0-2`, `seed0-3` and so on after earlier runs."""
+    taken = _numbered_folders(preset, seed)
+    number = max(taken, default=0) + 1
+    return RUNS / preset / (f"seed{seed}" if number == 1 else f"seed{seed}-{number}")
+
+
+def folder_to_resume(preset: str, seed: int) -> Path | None:
+    """The latest unfinished run of this preset and seed under `runs/`, or else the latest finished one."""
+    numbered = _numbered_folders(preset, seed)
+    runs = [RunFolder(numbered[number]) for number in sorted(numbered, reverse=True)]
+    runs = [run for run in runs if run.record.exists()]
+    unfinished = (run for run in runs if run.read().status != "finished")
+    return next((run.path for run in itertools.chain(unfinished, runs)), None)
+
+
+def _numbered_folders(preset: str, seed: int) -> dict[int, Path]:
+    matches = {
+        path: re.fullmatch(rf"seed{seed}(?:-(\d+))?", path.name) for path in (RUNS / preset).glob("seed*")
+    }
+    return {int(match[1] or 1): path for path, match in matches.items() if match}

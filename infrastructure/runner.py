@@ -1,0 +1,91 @@
+"""Steps an agent through its environments, for training and for evaluation alike."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from infrastructure.agent import Agent, Array, State
+from infrastructure.envs import Envs
+from infrastructure.errors import Diverged
+from infrastructure.normalization import Normalizer
+from infrastructure.replay_buffer import Transition
+
+
+class Episode(NamedTuple):
+    """A finished episode."""
+
+    env: int
+    total_reward: float  # As the environment paid it: not discounted or scaled. A mean over several agents.
+    length: int
+
+
+class Runner:
+    """Carries observations, the agent's memory and episode totals from one step to the next.
+
+    With `training` off, actions are deterministic and the normaliser's statistics stay as they are.
+    """
+
+    def __init__(
+        self, envs: Envs, agent: Agent[Any], normalizer: Normalizer, *, seeds: Sequence[int], training: bool
+    ) -> None:
+        self.envs, self.agent, self.normalizer, self.training = envs, agent, normalizer, training
+        self.reset(seeds)
+
+    def reset(self, seeds: Sequence[int] | None = None) -> None:
+        """Begin a new episode in every environment."""
+        obs = self.envs.reset(seeds)
+        _require_finite("an observation", obs)
+        if self.training:
+            self.normalizer.start(obs)
+        self._obs = self.normalizer.obs(obs)
+        self._state = self.agent.initial_state(self.envs.num_envs)
+        self._totals = np.zeros(self.envs.num_envs)
+        self._lengths = np.zeros(self.envs.num_envs, dtype=int)
+
+    def step(self) -> tuple[Transition, list[Episode]]:
+        """Take one step in each environment. Also returns the episodes that it finished."""
+        obs, state = self._obs, self._state
+        with torch.no_grad():
+            decision = self.agent.act(obs, state, deterministic=not self.training)
+        _require_finite("an action", decision.actions)
+        step = self.envs.step(decision.actions)
+        _require_finite("a reward", step.rewards)
+        _require_finite("an observation", step.next_obs)
+        ended = step.terminated | step.truncated
+        if self.training:
+            self.normalizer.update(step.obs, step.rewards, ended=ended)
+
+        self._obs = next_obs = self.normalizer.obs(step.next_obs)
+        self._state = decision.state
+        self._totals += step.rewards if step.rewards.ndim == 1 else step.rewards.mean(axis=1)
+        self._lengths += 1
+        episodes = []
+        if ended.any():
+            self._obs = self.normalizer.obs(step.obs)
+            self._state = self._forget(decision.state, ended)
+            episodes = [self._finish(int(env)) for env in np.flatnonzero(ended)]
+
+        rewards = self.normalizer.rewards(step.rewards)
+        transition = Transition(
+            obs, decision.actions, rewards, next_obs, step.terminated, step.truncated, state, decision.extras
+        )
+        return transition, episodes
+
+    def _forget(self, state: State, ended: Array) -> State:
+        """Put the memory back to its start in the environments whose episode ended."""
+        fresh = {name: value.clone() for name, value in self.agent.initial_state(len(ended)).items()}
+        for name, value in fresh.items():
+            value[~ended] = state[name][~ended]
+        return fresh
+
+    def _finish(self, env: int) -> Episode:
+        episode = Episode(env, float(self._totals[env]), int(self._lengths[env]))
+        self._totals[env] = self._lengths[env] = 0
+        return episode
+
+
+def _require_finite(quantity: str, values: Array) -> None:
+    if not np.isfinite(values).all():
+        raise Diverged(f"{quantity} is {values[~np.isfinite(values)][0]}")

@@ -1,0 +1,18 @@
+"""Environment seeds. Training draws from below 2³¹ and evaluation from above, so they never meet."""
+
+import numpy as np
+
+FIRST_EVALUATION_SEED = 2**31
+
+
+def training_seeds(seed: int, count: int, *, env_steps: int = 0) -> list[int]:
+    """Seeds for a run that starts, or resumes, after `env_steps`.
+
+    They are hashed, since with `seed + i` runs 0 and 1 would share all their environments but one.
+    """
+    hashed = np.random.SeedSequence([seed, env_steps]).generate_state(count)
+    return [int(value) % FIRST_EVALUATION_SEED for value in hashed]
+
+
+def evaluation_seeds(seed: int, count: int) -> list[int]:
+    return [FIRST_EVALUATION_SEED + value for value in training_seeds(seed, count)]

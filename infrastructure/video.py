@@ -1,0 +1,76 @@
+"""A GIF of a policy at work, made with no display."""
+
+import io
+import math
+import os
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from infrastructure.config import Config
+from infrastructure.envs import GymEnvs
+from infrastructure.envs.making import Env
+from infrastructure.envs.sketch import sketch
+from infrastructure.errors import CourseError
+from infrastructure.files import write_atomically
+from infrastructure.rl_trainer import Trainer
+from infrastructure.runner import Runner
+from infrastructure.seeds import evaluation_seeds
+
+MAX_FRAMES = 250
+MAX_FPS = 25  # Browsers slow a GIF down if its frames come much faster.
+MAX_SIZE = (400, 400)
+
+
+def require_rendering(config: Config) -> None:
+    """Find out before training whether this environment can be drawn."""
+    try:
+        with closing(_drawable_env(config)) as env:
+            env.reset(seed=0)
+            _frame(env)
+    except Exception as error:
+        raise CourseError(f"Cannot draw {config.env} for --gif: {' '.join(str(error).split())}") from error
+
+
+def save_gif(trainer: Trainer, path: Path) -> None:
+    """Film the first evaluation episode, or its first `MAX_FRAMES` frames."""
+    env = _drawable_env(trainer.config)
+    fps = env.metadata.get("render_fps") or MAX_FPS
+    stride = math.ceil(fps / MAX_FPS)
+    frames = []
+    with closing(GymEnvs(lambda: env, 1)) as envs:
+        seeds = evaluation_seeds(trainer.seed, 1)
+        runner = Runner(envs, trainer.agent, trainer.normalizer, seeds=seeds, training=False)
+        for step in range(MAX_FRAMES * stride):
+            if step % stride == 0:
+                frames.append(_frame(env))
+            _, finished = runner.step()
+            if finished:
+                break
+    gif = io.BytesIO()
+    frames[0].save(gif, "GIF", save_all=True, append_images=frames[1:], duration=1000 * stride / fps, loop=0)
+    write_atomically(path, gif.getvalue())
+
+
+def _drawable_env(config: Config) -> Env:
+    os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+    return config.make_env(render=True)
+
+
+def _frame(env: Env) -> Image.Image:
+    if hasattr(env.unwrapped, "mujoco_renderer") and not _has_opengl():
+        return sketch(env.unwrapped)
+    pixels = env.render()
+    if not isinstance(pixels, np.ndarray):
+        raise CourseError("it renders no image.")
+    image = Image.fromarray(pixels)
+    image.thumbnail(MAX_SIZE)
+    return image
+
+
+def _has_opengl() -> bool:
+    return sys.platform != "linux" or any(os.environ.get(name) for name in ("DISPLAY", "MUJOCO_GL"))
