@@ -1,7 +1,7 @@
 """Reruns one case under Python's debugger, stopping where the student's function begins."""
 
-import bdb
 import pdb
+import sys
 from typing import Any
 
 from numpy.random import RandomState
@@ -10,6 +10,11 @@ from autograder.loading import HomeworkImporter
 from autograder.probes import WrongType, probe_of, run_case
 from autograder.references import PUBLIC_SEED, Reference
 from infrastructure.errors import CourseError
+
+
+class Debugger(pdb.Pdb):
+    def set_quit(self) -> None:
+        sys.exit(0)  # Otherwise the case would go on, as if the function had returned None.
 
 
 def debug(reference: Reference, case_number: int) -> None:
@@ -21,16 +26,8 @@ def debug(reference: Reference, case_number: int) -> None:
         calls += 1
         if calls > 2:  # An update is called twice, but a sampler hundreds of times.
             return function(*args, **kwargs)
-        returned = []
-
-        def call() -> None:
-            returned.append(function(*args, **kwargs))
-
-        debugger = pdb.Pdb(skip=["autograder.*", "infrastructure.exercises"])
-        debugger.runcall(call)
-        if not returned:
-            raise bdb.BdbQuit
-        return returned[0]
+        debugger = Debugger(skip=["autograder.*", "infrastructure.exercises"])
+        return debugger.runcall(function, *args, **kwargs)
 
     probe = probe_of(reference.id)
     cases = list(probe.cases(stepped, RandomState(PUBLIC_SEED))) if probe else []
@@ -41,8 +38,6 @@ def debug(reference: Reference, case_number: int) -> None:
     print("n runs a line, p NAME prints a value, ll lists the function, c goes on, q quits.")
     try:
         outcome = run_case(case, PUBLIC_SEED)
-    except bdb.BdbQuit:
-        return
     except WrongType as error:
         raise CourseError(str(error)) from error
     for name, expected in reference.outcomes[case_number - 1].outputs.items():

@@ -152,9 +152,7 @@ def _gradient(pairs: Sequence[Pair]) -> Diagnosis | None:
             )
         if not any(pair.expected.any() for pair in own):
             return Diagnosis("gradient-leak", f"The value is right, but a gradient leaks into `{source}`.")
-    return Diagnosis(
-        "gradient-wrong", f"The value is right, but the {pairs[0].name} is not. Is one term detached?"
-    )
+    return Diagnosis("gradient-wrong", f"The value is right, but the {pairs[0].name} is not.")
 
 
 def _never_moved(pairs: Sequence[Pair]) -> Diagnosis | None:

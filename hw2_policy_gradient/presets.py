@@ -8,11 +8,17 @@ from hw2_policy_gradient.agents.ppo_agent import PPOConfig
 from hw2_policy_gradient.agents.reinforce_agent import ReinforceConfig
 from infrastructure.config import Config
 
+Settings = dict[str, Any]
+
 # Scaled rewards keep the critic's targets near 1, and a falling learning rate lets the final policy settle.
-STEADY: dict[str, Any] = {"normalize_rewards": True, "lr_schedule": "linear"}
-CARTPOLE = STEADY | {"env": "CartPole-v1", "target_return": 475}
-CONTINUOUS = STEADY | {"normalize_obs": True}
-INVERTED_PENDULUM = CONTINUOUS | {"env": "InvertedPendulum-v5", "target_return": 950, "initial_log_std": -0.5}
+STEADY: Settings = {"normalize_rewards": True, "lr_schedule": "linear"}
+CARTPOLE: Settings = STEADY | {"env": "CartPole-v1", "target_return": 475}
+CONTINUOUS: Settings = STEADY | {"normalize_obs": True}
+INVERTED_PENDULUM: Settings = CONTINUOUS | {
+    "env": "InvertedPendulum-v5",
+    "target_return": 950,
+    "initial_log_std": -0.5,
+}
 
 reinforce_cartpole = ReinforceConfig(
     about="REINFORCE with reward-to-go and a baseline", **CARTPOLE, total_steps=200_000, num_envs=4, lr=4e-3

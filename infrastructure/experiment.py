@@ -78,10 +78,9 @@ def stored_config(record: RunRecord, preset: Config) -> Config:
     """The settings that a run was started with. One added since then takes the preset's value."""
     names = {field.name for field in dataclasses.fields(preset)} & record.config.keys()
     stored: dict[str, Any] = {name: record.config[name] for name in names}
+    stored |= {name: tuple(value) for name, value in stored.items() if isinstance(value, list)}
     try:
-        return dataclasses.replace(
-            preset, **{n: tuple(v) if isinstance(v, list) else v for n, v in stored.items()}
-        )
+        return dataclasses.replace(preset, **stored)
     except TypeError as error:
         raise CourseError(f"The config in the run.json of {record.preset} is damaged: {error}.") from error
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -57,14 +57,29 @@ def parse_flags(args: Sequence[str], preset: Config, *, prog: str) -> tuple[Opti
             groups[name] = _as_tyro_reads(values, is_switch=isinstance(getattr(preset, fields[name]), bool))
     settings = Annotated[type(preset), tyro.conf.FlagConversionOff]  # type: ignore[valid-type]
     command = dataclasses.make_dataclass("Command", [("run", Options), ("preset", settings)])
-    parsed: Any = tyro.cli(
-        command,
-        args=[word for name, values in groups.items() for word in (name, *values)],
-        default=command(Options(), preset),
-        prog=prog,
-        description=preset.about.replace("%", "%%"),
-        config=(tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff),
-    )
+    conventions = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff)
+
+    def parse(names: Iterable[str]) -> Any:
+        return tyro.cli(
+            command,
+            args=[word for name in names for word in (name, *groups[name])],
+            default=command(Options(), preset),
+            prog=prog,
+            description=preset.about,
+            config=conventions,
+            console_outputs="--help" in groups,
+        )
+
+    try:
+        parsed = parse(["--help"] if "--help" in groups else groups)
+    except SystemExit:
+        for name in () if "--help" in groups else groups:  # Find the culprit, to name it in one line.
+            try:
+                parse([name])
+            except SystemExit:
+                problem = f"cannot be '{' '.join(groups[name])}'" if groups[name] else "needs a value"
+                raise CourseError(f"{name} {problem}. Add --help to see what it takes.") from None
+        raise
     return parsed.run, {
         fields[name]: getattr(parsed.preset, fields[name]) for name in groups if name in fields
     }

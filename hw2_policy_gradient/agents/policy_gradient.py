@@ -21,8 +21,8 @@ def discounted_returns(
     Args:
         rewards: [T, N]: T steps in each of N environments. One column can hold several episodes.
         next_values: [T, N], V(s′_t) at the observation that step t reached, before any reset. They are
-            not masked for you.
-        terminated: [T, N] bool. The task ended at step t.
+            finite everywhere, and not masked for you.
+        terminated: [T, N] bool. The task ended at step t. This wins if both flags are set.
         truncated: [T, N] bool. A time limit cut the episode at step t.
         gamma: γ, anywhere from 0 to 1, both included.
 
@@ -66,7 +66,8 @@ def normalize_advantages(advantages: Tensor) -> Tensor:
         Â = (A − mean(A)) / (std(A) + 1e-8)
 
     The standard deviation is the population's: it divides by B, where torch's default divides by
-    B − 1. So a single advantage, or a batch of equal ones, gives zeros.
+    B − 1. So a single advantage gives zero, and a batch of equal ones stays finite. Any other guard
+    against dividing by zero will do, if it leaves ordinary batches as they are.
 
     Args:
         advantages: [B].

@@ -64,8 +64,9 @@ class ReinforceAgent(PolicyAgent[ReinforceConfig]):
            `config.value_coef` times the value loss of V(s) against G. Without, the critic stays as it is.
 
         Args:
-            rollout: [T, N, ...]. Column n holds one episode from row 0 on, and then padding, where
-                `rollout.valid` is false and the other fields mean nothing. Leave it unchanged.
+            rollout: [T, N, ...]. Column n holds one episode, from row 0 to a terminated or truncated step.
+                Padding follows, where `rollout.valid` is false and the other fields are finite but
+                mean nothing. Leave it unchanged.
 
         Returns:
             A dict of numbers or scalar tensors to log, such as the losses. Which ones is up to you.

@@ -64,7 +64,7 @@ def gae(
         rewards: [T, N]: T steps in each of N environments. One column can hold several episodes.
         values: [T, N], V(s_t).
         next_values: [T, N], V(s′_t) at the observation that step t reached, before any reset. They are
-            not masked for you.
+            finite everywhere, and not masked for you.
         terminated: [T, N] bool. The task ended at step t. This wins if both flags are set.
         truncated: [T, N] bool. A time limit cut the episode at step t, so δ_t still bootstraps.
         gamma, lam: γ and λ, each anywhere from 0 to 1, both included.

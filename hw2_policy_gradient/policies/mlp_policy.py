@@ -22,7 +22,8 @@ class MLPPolicy(nn.Module):
         MultiDiscrete   logits [B, D, A]    None            [B, D] int64: D independent choices
         Box             means [B, D]        [D]             [B, D] float: D independent Gaussians
 
-    `log_std` is learned, but does not depend on the observation.
+    `log_std` is learned, but does not depend on the observation. A choice with fewer than A options is
+    padded with very low logits, so a probability can be exactly 0.
     """
 
     def __init__(self, net: nn.Module, log_std: Tensor | None = None) -> None:

@@ -191,6 +191,24 @@ def distribution_cases(rng: RandomState, function: Function, *, with_actions: bo
         inputs = parameters | ({"actions": actions} if with_actions else {})
         yield Case(about=about, inputs=inputs, call=call, grad=tuple(parameters), tags=tags, size=shape[0])
 
+    for about, parameters, actions, tag in [
+        (
+            "an option that is never taken",
+            {"logits": np.array([[0.5, -0.5, -1e9]] * 2)},
+            np.array([0, 1]),
+            DISCRETE,
+        ),
+        (
+            "an action far from the mean",
+            {"mean": np.zeros((2, 1)), "log_std": np.array([-2.0])},
+            np.array([[2.5], [-1.0]]),
+            CONTINUOUS,
+        ),
+    ]:
+        inputs = parameters | ({"actions": actions} if with_actions else {})
+        tags = (tag, "when a probability is tiny")
+        yield Case(about=about, inputs=inputs, call=call, grad=tuple(parameters), tags=tags, size=2)
+
 
 @probe("hw2.log_prob", points=5)
 def log_prob(function: Function, rng: RandomState) -> Iterator[Case]:

@@ -61,7 +61,8 @@ ALTERNATIVES = {
         "self.critic(obs)": "live.reshape(-1)",
     },
     "a backward pass for each loss": {
-        "(policy_loss + config.value_coef * critic_loss - ": "(config.value_coef * critic_loss).backward()\n(policy_loss - "
+        "(policy_loss + config.value_coef * critic_loss - ": "(config.value_coef * critic_loss).backward()\n"
+        "(policy_loss - "
     },
     "floats to log": {'"entropy": entropy': '"entropy": entropy.item()'},
 }

@@ -7,6 +7,8 @@ import torch
 from autograder.checks.hw2.policy import make_policy
 from autograder.staff.variants import Mistake
 
+GAUSSIAN = "Normal(outputs, self.log_std.exp())"
+
 MISTAKES = [
     Mistake(
         "softmax-fed-as-logits",
@@ -45,9 +47,7 @@ MISTAKES = [
         "std-passed-as-covariance",
         "exp(log_std) is treated as a variance, so the real deviation is its square root.",
         {"self.log_std.exp()": "(self.log_std / 2).exp()"},
-        {
-            "Normal(outputs, self.log_std.exp())": "torch.distributions.MultivariateNormal(outputs, self.log_std.exp().diag())"
-        },
+        {GAUSSIAN: "torch.distributions.MultivariateNormal(outputs, self.log_std.exp().diag())"},
     ),
     Mistake(
         "variance-passed-as-std",
@@ -96,9 +96,7 @@ MISTAKES = [
     Mistake(
         "components-joined",
         "the components are joined into one distribution. That is sound elsewhere, but here `log_prob` sums them.",
-        {
-            "Normal(outputs, self.log_std.exp())": "torch.distributions.Independent(Normal(outputs, self.log_std.exp()), 1)"
-        },
+        {GAUSSIAN: f"torch.distributions.Independent({GAUSSIAN}, 1)"},
     ),
 ]
 

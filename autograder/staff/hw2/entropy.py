@@ -55,6 +55,13 @@ MISTAKES = [
             for constant in ("0", "0.5 * np.log(2 * np.pi)")
         ),
     ),
+    Mistake(
+        "entropy-log-of-zero",
+        "an option with probability 0 gives 0 × −∞, which is NaN.",
+        {
+            EACH: f"{EACH} if isinstance(distribution, Normal) else -(distribution.probs * distribution.probs.log()).sum(-1)"
+        },
+    ),
 ]
 
 ALTERNATIVES = {

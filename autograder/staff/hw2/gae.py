@@ -231,7 +231,8 @@ MISTAKES = [
         "the advantages are normalised here, which would spoil the critic's targets.",
         *(
             {
-                "return advantages": f"return (advantages - advantages.mean()) / (advantages.std(correction={c}) + 1e-8)"
+                "return advantages": "return (advantages - advantages.mean()) "
+                f"/ (advantages.std(correction={c}) + 1e-8)"
             }
             for c in (0, 1)
         ),
@@ -245,6 +246,19 @@ MISTAKES = [
         "gae-masks-next-values-in-place",
         "the mask is written into the caller's next values.",
         first("next_values[terminated] = 0"),
+    ),
+    Mistake(
+        "gae-sum-leaks-between-environments",
+        "the running sum is not cleared between one environment and the next.",
+        """
+deltas = rewards + gamma * ~terminated * next_values - values
+advantages, following = torch.zeros_like(deltas), 0.0
+for n in range(rewards.shape[1]):
+    for t in reversed(range(len(rewards))):
+        following = deltas[t, n] + gamma * lam * ~(terminated | truncated)[t, n] * following
+        advantages[t, n] = following
+return advantages
+""",
     ),
 ]
 

@@ -172,9 +172,11 @@ ALTERNATIVES = {
     },
 }
 
+ON_CPU = "Checks run on the CPU, where the device makes no difference."
 EQUIVALENT_MUTANTS = {
-    "(actions if obs.ndim == 2 else actions[0]).cpu() → actions if obs.ndim == 2 else actions[0]": "Checks run on the CPU, where the device makes no difference.",
-    "torch.as_tensor(np.atleast_2d(obs), dtype=torch.float32, device=self.device) → torch.as_tensor(np.atleast_2d(obs), dtype=torch.float32)": "Checks run on the CPU, where the device makes no difference.",
+    "(actions if obs.ndim == 2 else actions[0]).cpu() → actions if obs.ndim == 2 else actions[0]": ON_CPU,
+    "torch.as_tensor(np.atleast_2d(obs), dtype=torch.float32, device=self.device) "
+    "→ torch.as_tensor(np.atleast_2d(obs), dtype=torch.float32)": ON_CPU,
     "0 → -1": "The batch has one row.",
 }
 

@@ -88,6 +88,11 @@ MISTAKES = [
         "the squared distance is divided by the deviation, and not by the variance.",
         gaussian("-0.5 * z**2 * std - std.log() - constant"),
     ),
+    Mistake(
+        "logprob-through-probability",
+        "it goes through the probability itself, which underflows for an unlikely action.",
+        *({SUM: f"(({SUM}).exp() + {floor}).log()"} for floor in (0, 1e-8, 1e-10)),
+    ),
 ]
 
 ALTERNATIVES = {
@@ -95,7 +100,8 @@ ALTERNATIVES = {
     "Independent": "return torch.distributions.Independent(distribution, actions.ndim - 1).log_prob(actions)",
     "Gaussian by hand": gaussian("-0.5 * z**2 - std.log() - constant"),
     "gathered": {
-        EACH: f"{EACH} if isinstance(distribution, Normal) else distribution.probs.gather(-1, actions[..., None])[..., 0].log()"
+        EACH: f"{EACH} if isinstance(distribution, Normal) "
+        "else distribution.probs.gather(-1, actions[..., None])[..., 0].log()"
     },
 }
 

@@ -74,7 +74,7 @@ ALTERNATIVES = {
 }
 
 EQUIVALENT_MUTANTS = {
-    "advantages.std(correction=0) + 1e-08 → advantages.std(correction=0) - 1e-08": "The difference is far below the tolerance, and 0 is still divided by something.",
+    "advantages.std(correction=0) + 1e-08 → advantages.std(correction=0) - 1e-08": "Far below the tolerance.",
 }
 
 

@@ -109,6 +109,11 @@ MISTAKES = [
         {NORMALISE: "normalize_advantages(targets)"},
     ),
     Mistake("clip-hard-coded", "ε is a fixed 0.2, and not the config's.", {"config.clip": "0.2"}),
+    Mistake(
+        "normalise-by-sample-std",
+        "the advantages are normalised with torch's default deviation, and not by your own function.",
+        {NORMALISE: "((advantages - advantages.mean()) / (advantages.std() + 1e-8)).flatten()"},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -16,7 +16,10 @@ ZEROS = "torch.zeros_like(rollout.rewards)"
 FIRST = "returns[0].expand_as(returns)"
 ADVANTAGES = "returns - values.detach()"
 NORMALISE = "advantages = normalize_advantages(advantages)"
-STANDARDISED = "(values - values.mean()) / (values.std(correction=0) + 1e-8) * returns.std(correction=0) + returns.mean()"
+STANDARDISED = (
+    "(values - values.mean()) / (values.std(correction=0) + 1e-8) "
+    "* returns.std(correction=0) + returns.mean()"
+)
 
 MISTAKES = [
     *STEP_MISTAKES,
@@ -126,6 +129,11 @@ MISTAKES = [
         "value-target-from-normalised-advantages",
         "the critic's target is built from normalised numbers, so it is not on the scale of the returns.",
         {"value_loss(values, returns)": "value_loss(values, advantages + values)"},
+    ),
+    Mistake(
+        "baseline-not-detached",
+        "the policy's loss is written out with no stop on the advantages, so it trains the critic too.",
+        {"values.detach()": "values", "policy_gradient_loss(": "(lambda p, a: -(p * a).mean())("},
     ),
 ]
 

@@ -93,6 +93,8 @@ MISTAKES = [
         "rtg-skips-first-step",
         "the backward loop stops before step 0.",
         {LOOP: "range(len(rewards) - 1, 0, -1)"},
+        {"return returns": "if len(returns) > 1:\n    returns[0] = 0\nreturn returns"},
+        {"return returns": "returns[0] = rewards[0]\nreturn returns"},
     ),
     Mistake(
         "rtg-loop-shifted-by-one",

@@ -179,7 +179,8 @@ ACTOR_CRITIC_MISTAKES = [
         "the critic is fitted to a one-step target or to the plain return, and not to advantage plus value.",
         *(
             {
-                "advantages + values": f"values + gae(rollout.rewards, values, next_values, **ends, gamma=config.gamma, lam={lam})"
+                "advantages + values": "values + gae(rollout.rewards, values, next_values, **ends, "
+                f"gamma=config.gamma, lam={lam})"
             }
             for lam in (0, 1)
         ),

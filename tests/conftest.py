@@ -1,0 +1,68 @@
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+import torch
+from hypothesis import settings
+
+from autograder.worker import Worker
+from infrastructure.errors import ROOT
+
+settings.register_profile("course", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("course")
+torch.set_num_threads(1)
+
+
+def python(*args, cwd=ROOT, **options):
+    """Run Python to its end, with stderr folded into stdout."""
+    return subprocess.run(
+        [sys.executable, *map(str, args)],
+        cwd=cwd,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        timeout=600,
+        **options,
+    )
+
+
+def start_python(*args, cwd=ROOT, **options):
+    return subprocess.Popen(
+        [sys.executable, *map(str, args)],
+        cwd=cwd,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        **options,
+    )
+
+
+def copy_course(destination):
+    skipped = shutil.ignore_patterns(
+        ".venv", ".git", "runs", "build", "*.egg-info", "__pycache__", ".*_cache", "tests"
+    )
+    return shutil.copytree(ROOT, destination, ignore=skipped)
+
+
+def edit(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new, 1), encoding="utf-8")
+
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="sends a signal")
+
+
+@pytest.fixture
+def course(tmp_path):
+    """A copy of the solved course that a test may change, in an awkward path."""
+    return copy_course(tmp_path / "my cöurse")
+
+
+@pytest.fixture(scope="session")
+def worker():
+    with closing(Worker(seconds_per_case=30)) as worker:
+        yield worker

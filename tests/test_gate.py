@@ -1,0 +1,118 @@
+"""What must be true of every exercise before its homework is done. `test_starter` and `test_presets` do the rest."""
+
+import ast
+import dataclasses
+import re
+
+import pytest
+
+from autograder.examples import size_of, smallest_failure
+from autograder.probes import probe_of
+from autograder.references import load_references
+from autograder.staff.markers import all_blocks, homework_folders
+from autograder.staff.record import with_exercise_table
+from autograder.staff.variants import edited_files, staff_file
+from autograder.verdicts import judge, trials_of
+from benchmarks.learning import all_presets
+from infrastructure.errors import ROOT
+from infrastructure.files import read_text
+
+BLOCKS, REFERENCES = all_blocks(), load_references()
+each_exercise = pytest.mark.parametrize("name", BLOCKS)
+
+
+def attempt(worker, name, edit=None, **options):
+    return worker.run(name, BLOCKS[name].file, edited=edit and edited_files(BLOCKS[name], edit), **options)
+
+
+def test_there_is_a_reference_for_each_exercise_and_no_other():
+    assert BLOCKS.keys() == REFERENCES.keys()
+
+
+@each_exercise
+def test_the_reference_is_fresh(worker, name):
+    block, reference, solution = BLOCKS[name], REFERENCES[name], attempt(worker, name)
+    assert judge(reference, solution).status == "pass"
+    assert (reference.file, reference.function, reference.parameters) == (
+        block.file,
+        block.function,
+        solution.parameters,
+    )
+    assert (reference.needs, reference.track) == (block.needs, block.track)
+    assert reference.points == probe_of(name).points
+    assert [(m["name"], m["hint"]) for m in reference.mistakes] == [
+        (m.name, m.hint) for m in staff_file(name).MISTAKES
+    ]
+
+
+@each_exercise
+def test_each_known_mistake_gets_its_own_name_and_a_small_case(worker, name):
+    mistakes = staff_file(name).MISTAKES
+    assert len({mistake.name for mistake in mistakes}) == len(mistakes) >= 3
+    for mistake in mistakes:
+        assert not re.search(r"torch\.|\w\(\)", mistake.hint), "A hint gives no code."
+        for form in mistake.forms:
+            wrong = attempt(worker, name, form)
+            verdict = judge(REFERENCES[name], wrong)
+            assert (verdict.mistake, verdict.status in ("fail", "error")) == (mistake.name, True), form
+    first = smallest_failure(trials_of(REFERENCES[name], attempt(worker, name, mistakes[0].forms[0])))
+    assert size_of(first) <= 50
+
+
+@each_exercise
+def test_correct_alternatives_pass(worker, name):
+    assert staff_file(name).ALTERNATIVES
+    for about, edit in staff_file(name).ALTERNATIVES.items():
+        verdict = judge(REFERENCES[name], attempt(worker, name, edit))
+        assert verdict.status == "pass", f"{about}: {verdict.message}"
+
+
+@pytest.mark.full
+@each_exercise
+@pytest.mark.parametrize("seed", [101, 102, 103])
+def test_correct_alternatives_pass_on_other_inputs(worker, name, seed):
+    expected = [outcome.to_reference() for outcome in attempt(worker, name, seed=seed).outcomes]
+    reference = dataclasses.replace(REFERENCES[name], expected=expected, mistakes=[])
+    for about, edit in staff_file(name).ALTERNATIVES.items():
+        assert judge(reference, attempt(worker, name, edit, seed=seed)).status == "pass", about
+
+
+@each_exercise
+def test_the_solution_passes_its_independent_tests(name):
+    tests = [value for key, value in vars(staff_file(name)).items() if key.startswith("test_")]
+    assert tests
+    for test in tests:
+        test()
+
+
+@each_exercise
+def test_the_block_is_short_and_needs_nothing_later(name):
+    block, order = BLOCKS[name], list(REFERENCES)
+    assert sum(isinstance(node, ast.stmt) for node in ast.walk(ast.parse(block.code))) <= 18
+    assert all(order.index(need) < order.index(name) for need in block.needs)
+    assert block.track == "extension" or all(BLOCKS[need].track == "core" for need in block.needs)
+
+
+@each_exercise
+def test_the_block_calls_no_exercise_that_it_does_not_declare(name):
+    nodes = ast.walk(ast.parse(BLOCKS[name].code))
+    called = {
+        node.func.id for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+    }
+    assert {other.id for other in BLOCKS.values() if other.function in called} <= set(BLOCKS[name].needs)
+
+
+@pytest.mark.parametrize("number", homework_folders())
+def test_the_handout_lists_every_exercise_and_preset_and_has_model_answers(number):
+    handout = read_text(homework_folders()[number] / "README.md")
+    own = [reference for reference in REFERENCES.values() if reference.homework == number]
+    assert with_exercise_table(handout, number) == handout
+    assert [
+        name for name in [*(r.id for r in own), *all_presets([number])] if f"`{name}`" not in handout
+    ] == []
+    assert 8 <= sum(reference.track == "core" for reference in own) <= 13
+    questions = re.findall(r"\*\*(Q\d+)\.", handout)
+    assert questions
+    assert (
+        re.findall(r"\*\*(Q\d+)\.", read_text(ROOT / f"autograder/staff/hw{number}/answers.md")) == questions
+    )

@@ -1,0 +1,17 @@
+import os
+import zipfile
+
+from tests.conftest import python
+
+
+def test_the_wheel_trains_and_checks_from_any_folder(course, tmp_path):
+    built = python("-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, cwd=course)
+    assert built.returncode == 0, built.stdout
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert not [name for name in wheel.namelist() if "staff" in name]
+        wheel.extractall(tmp_path / "site")
+    elsewhere = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
+    trained = python("-m", "hw2_policy_gradient.run_hw2", "ppo_cartpole", "--total-steps", 1, **elsewhere)
+    assert trained.returncode == 0, trained.stdout
+    assert (tmp_path / "runs/ppo_cartpole/seed0/curve.png").exists()
+    assert python("-m", "autograder", "check", "--only", "hw2.gae", **elsewhere).returncode == 0

@@ -1,0 +1,43 @@
+"""A few steps of every preset, in one process."""
+
+import dataclasses
+import functools
+import re
+
+import pytest
+
+from autograder.references import load_references
+from benchmarks.learning import all_presets
+from infrastructure.exercises import EXERCISES, swapped
+from infrastructure.rl_trainer import Trainer
+
+PRESETS = all_presets([])
+SHORT = {"total_steps": 96, "num_envs": 2, "rollout_steps": 12, "max_episode_steps": 10, "hidden": (8,)}
+
+
+@functools.cache
+def exercises_run_by(name):
+    called = set()
+
+    def traced(exercise):
+        return lambda *args, **kwargs: called.add(exercise.id) or exercise.function(*args, **kwargs)
+
+    preset = PRESETS[name]
+    trainer = Trainer(dataclasses.replace(preset, **{k: v for k, v in SHORT.items() if hasattr(preset, k)}))
+    before = trainer.checkpoint().part("agent")
+    with swapped({exercise.id: traced(exercise) for exercise in EXERCISES.values()}):
+        trainer.train()
+        trainer.evaluate()
+    assert any(not after.equal(before[key]) for key, after in trainer.checkpoint().part("agent").items())
+    return called
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_preset_trains_on_the_graded_code(name):
+    assert exercises_run_by(name)
+    assert re.fullmatch(r"[a-z0-9]+(_[a-z0-9]+)+", name)
+    assert PRESETS[name].about
+
+
+def test_every_exercise_is_run_by_a_preset():
+    assert set().union(*map(exercises_run_by, PRESETS)) == set(load_references())

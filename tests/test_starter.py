@@ -1,0 +1,97 @@
+import json
+import re
+import shutil
+
+import pytest
+
+from autograder.staff.markers import all_blocks
+from autograder.staff.starter import build_starter
+from infrastructure.errors import ROOT, CourseError
+from tests.conftest import edit, python
+from tests.test_notebooks import execute
+
+QUICK = ["ppo_cartpole", "--total-steps", 64, "--rollout-steps", 8, "--max-episode-steps", 10]
+
+
+@pytest.fixture(scope="module")
+def starter(tmp_path_factory):
+    out = tmp_path_factory.mktemp("starter") / "my starter"
+    build_starter(out)
+    return out
+
+
+def test_every_exercise_is_todo_and_scores_zero(starter, tmp_path):
+    process = python("-m", "autograder", "check", "--json", tmp_path / "out.json", cwd=starter)
+    rows = json.loads((tmp_path / "out.json").read_text(encoding="utf-8"))["exercises"]
+    assert {row["id"]: row["status"] for row in rows} == dict.fromkeys(all_blocks(), "todo")
+    assert process.returncode == 1
+    assert "pass, 0 of" in process.stdout
+    assert f"{len(rows)} failed" in python("-m", "pytest", "autograder", cwd=starter).stdout
+
+
+def test_nothing_for_staff_is_shipped_and_every_link_works(starter):
+    assert not [
+        path
+        for path in starter.rglob("*")
+        if path.name in ("staff", "tests", "benchmarks", "released", "answers.md")
+    ]
+    assert "is for staff" in python("-m", "autograder", "record", cwd=starter).stdout
+    for page in starter.rglob("*.md"):
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / link).exists(), f"{page}: {link}"
+
+
+def test_running_it_names_the_missing_exercise(starter):
+    process = python("run_hw2.py", cwd=starter / "hw2_policy_gradient")
+    file, line = re.search(r"at (\S+):(\d+)", process.stdout).groups()
+    assert (
+        'raise Unsolved("hw2.get_action")'
+        in (starter / file).read_text(encoding="utf-8").splitlines()[int(line) - 1]
+    )
+    assert "python -m autograder check --only hw2.get_action" in process.stdout
+    assert "Traceback" not in process.stdout
+    assert process.returncode == 1
+
+
+def test_its_notebook_stops_with_a_friendly_message(starter):
+    with pytest.raises(Exception, match=r"Exercise hw2\.get_action is not written yet") as caught:
+        execute(starter / "hw2_policy_gradient/hw2.ipynb")
+    assert "Traceback" not in str(caught.value)
+
+
+def test_a_folder_that_is_in_use_is_refused(starter):
+    with pytest.raises(CourseError, match="not empty"):
+        build_starter(starter)
+
+
+def test_a_released_solution_can_be_borrowed_and_the_run_says_so(tmp_path):
+    build_starter(tmp_path, [2], solutions=[2])
+    for block in all_blocks().values():
+        if block.id.startswith("hw2.") and block.id != "hw2.gae":
+            shutil.copy(ROOT / block.file, tmp_path / block.file)
+    edit(
+        tmp_path / all_blocks()["hw2.gae"].file,
+        "deltas = ",
+        'from infrastructure.exercises import Unsolved; raise Unsolved("hw2.gae"); deltas = ',
+    )
+    edit(
+        tmp_path / "released" / all_blocks()["hw2.gae"].file, "return torch.mean(", "return 1 / 0 + ("
+    )  # Not borrowed.
+    script = "hw2_policy_gradient/run_hw2.py"
+    assert "add --borrow hw2.gae" in python(script, *QUICK, cwd=tmp_path).stdout
+    assert python(script, *QUICK, "--borrow", "hw2.gae", "--out", "mine", cwd=tmp_path).returncode == 0
+    assert json.loads((tmp_path / "mine/run.json").read_text(encoding="utf-8"))["borrowed"] == ["hw2.gae"]
+
+
+def test_a_leak_or_a_bad_marker_leaves_no_starter(course):
+    handout = course / "hw2_policy_gradient/README.md"
+    edit(handout, "\n", "\n" + all_blocks()["hw2.gae"].code.replace("deltas", "errors"))
+    assert (
+        "README.md holds the solution of hw2.gae"
+        in python("-m", "autograder", "starter", "out", "--hw", 2, cwd=course).stdout
+    )
+    edit(course / all_blocks()["hw2.gae"].file, "# END SOLUTION", "# END SOLUTON")
+    assert re.search(
+        r"value_critic.py:\d+: misspelt", python("-m", "autograder", "starter", "out", cwd=course).stdout
+    )
+    assert not [path for path in course.iterdir() if path.name == "out" or path.name.startswith(".starter")]
