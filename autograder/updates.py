@@ -22,12 +22,14 @@ class PlainSGD:
     def __init__(self, parameters: Iterable[nn.Parameter], *, lr: float) -> None:
         self.parameters, self.lr = list(parameters), lr
         self.param_groups = [{"params": self.parameters, "lr": lr}]
-        self._spent: set[nn.Parameter] = set()
+        self._spent: set[nn.Parameter] = set()  # Those whose gradient has been stepped on,
+        self._mixed: set[nn.Parameter] = set()  # and those where a new one was then added to it.
         for parameter in self.parameters:
             if parameter.requires_grad:
                 parameter.register_hook(lambda _, parameter=parameter: self._before_adding_to(parameter))
 
     def zero_grad(self, set_to_none: bool = True) -> None:
+        self._mixed.clear()
         for parameter in self.parameters:
             if parameter.grad is not None:
                 parameter.grad = None if set_to_none else torch.zeros_like(parameter)
@@ -38,10 +40,13 @@ class PlainSGD:
                 if parameter.grad is not None:
                     parameter.sub_(self.lr * parameter.grad)
                     self._spent.add(parameter)
+                    PlainSGD.kept_gradients |= parameter in self._mixed
 
     def _before_adding_to(self, parameter: nn.Parameter) -> None:
-        if parameter in self._spent and parameter.grad is not None and parameter.grad.any():
-            PlainSGD.kept_gradients = True
+        if parameter.grad is None or not parameter.grad.any():
+            self._mixed.discard(parameter)
+        elif parameter in self._spent:
+            self._mixed.add(parameter)
         self._spent.discard(parameter)
 
 

@@ -36,10 +36,13 @@ class Agent(nn.Module, ABC, Generic[Batch]):
         """The memory at an episode's start."""
         return {}
 
+    def set_progress(self, progress: float) -> None:
+        """Follow any schedule, such as ε's. `progress` runs from 0 to 1 over the run."""
+
     @abstractmethod
     def act(self, obs: Array, state: State, *, deterministic: bool = False) -> Decision:
         """Choose actions for `[N, ...]` observations. Runs with gradients off."""
 
-    @abstractmethod
     def update(self, batch: Batch, /) -> Metrics:
-        """Learn from one batch."""
+        """Learn from one batch. An agent that only acts need not."""
+        raise NotImplementedError

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from infrastructure.replay_buffer import Rollout, RolloutBuffer
+from infrastructure.rollout import Rollout, RolloutBuffer
 from infrastructure.runner import Episode, Runner
 
 

@@ -10,13 +10,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import torch
 
-from infrastructure.agent import Agent
+from infrastructure.agent import Agent, Metrics
 from infrastructure.envs import Envs, GymEnvs, Spaces, make_env
 from infrastructure.envs.making import Env
 from infrastructure.errors import CourseError
 from infrastructure.optimizers import OptimizerFactory, Schedule
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from infrastructure.replay_buffer import Store
     from infrastructure.rl_trainer import Trainer
 
 T = TypeVar("T")
@@ -61,6 +64,8 @@ class Config(ABC):
     normalize_obs: bool = False
     # Scale rewards by the running deviation of their discounted sum.
     normalize_rewards: bool = False
+    # Learn from each reward's sign alone, as is usual for Atari. Returns are still logged in full.
+    clip_rewards: bool = False
     # Episodes that the final evaluation averages.
     eval_episodes: int = bounded(20, low=20)
 
@@ -88,6 +93,18 @@ class Config(ABC):
         self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
     ) -> Agent[Any]:
         """Build the networks on `device`, and the agent around them."""
+
+    def make_store(self, spaces: Spaces, device: torch.device) -> Store | None:
+        """The replay buffer, for an algorithm that has one."""
+        return None
+
+    def measure(self, trainer: Trainer) -> Metrics:
+        """Numbers that cost too much to log at every update. They are taken 20 times in a run."""
+        return {}
+
+    def figures(self, trainer: Trainer) -> dict[str, Figure]:
+        """Pictures of the final agent, by file name, to go beside the learning curve."""
+        return {}
 
     @abstractmethod
     def train(self, trainer: Trainer) -> None:

@@ -1,6 +1,7 @@
 """One run from start to finish: train, evaluate, and leave everything in a folder."""
 
 import dataclasses
+import shutil
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -46,6 +47,7 @@ def run_experiment(experiment: Experiment) -> RunRecord:
     # All that can be refused is tried before the folder is made.
     stand_ins = released_solutions(experiment.borrow)
     trainer = Trainer(experiment.config, seed=experiment.seed, device=experiment.device)
+    store = trainer.store
     if experiment.tensorboard:
         TensorBoard.require()
     if experiment.gif:
@@ -54,6 +56,8 @@ def run_experiment(experiment: Experiment) -> RunRecord:
     with closing(trainer.envs), swapped(stand_ins), folder.locked():
         record = _resume(experiment, trainer, folder) if experiment.resume else _begin(experiment, folder)
         if record.status != "finished":
+            if store is not None:
+                store.load(folder.buffer)
             record.status, record.error, record.device = "running", None, str(trainer.device)
             record.borrowed = sorted({*record.borrowed, *experiment.borrow})
             _train(experiment, trainer, folder, record)
@@ -123,6 +127,8 @@ def _resume(experiment: Experiment, trainer: Trainer, folder: RunFolder) -> RunR
 
 def _train(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: RunRecord) -> None:
     def save(checkpoint: Checkpoint) -> None:
+        if trainer.store is not None and record.status != "finished":
+            trainer.store.save(folder.buffer)
         checkpoint.save(folder.checkpoint)
         checkpoint.weights().save(folder.weights)
         record.env_steps = int(checkpoint.counters["env_steps"])
@@ -147,6 +153,10 @@ def _train(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: 
         save(trainer.last_good)
         curve = Curve(record.preset, trainer.logger.rows, record.target_return)
         save_figure(plot_curves([curve], title=f"{experiment.config.env}, seed {record.seed}"), folder.curve)
+    if record.status == "finished":
+        shutil.rmtree(folder.buffer, ignore_errors=True)  # It serves only to resume, and can take gigabytes.
+        for name, figure in experiment.config.figures(trainer).items():
+            save_figure(figure, folder.path / name)
 
 
 def _add_listeners(experiment: Experiment, trainer: Trainer, folder: RunFolder, stack: ExitStack) -> None:

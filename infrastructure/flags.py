@@ -1,6 +1,8 @@
 """Turns a command line into a preset's settings and the options of a run."""
 
+import contextlib
 import dataclasses
+import io
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -60,15 +62,15 @@ def parse_flags(args: Sequence[str], preset: Config, *, prog: str) -> tuple[Opti
     conventions = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff)
 
     def parse(names: Iterable[str]) -> Any:
-        return tyro.cli(
-            command,
-            args=[word for name in names for word in (name, *groups[name])],
-            default=command(Options(), preset),
-            prog=prog,
-            description=preset.about,
-            config=conventions,
-            console_outputs="--help" in groups,
-        )
+        with contextlib.redirect_stderr(io.StringIO()):
+            return tyro.cli(
+                command,
+                args=[word for name in names for word in (name, *groups[name])],
+                default=command(Options(), preset),
+                prog=prog,
+                description=preset.about,
+                config=conventions,
+            )
 
     try:
         parsed = parse(["--help"] if "--help" in groups else groups)

@@ -37,8 +37,16 @@ class Normalizer:
     A part that is switched off passes its values through.
     """
 
-    def __init__(self, obs_shape: tuple[int, ...], *, obs: bool, rewards: bool, gamma: float) -> None:
-        self.gamma = gamma
+    def __init__(
+        self,
+        obs_shape: tuple[int, ...],
+        *,
+        obs: bool,
+        rewards: bool,
+        gamma: float,
+        clip_rewards: bool = False,
+    ) -> None:
+        self.gamma, self.clip_rewards = gamma, clip_rewards
         self.moments: dict[str, RunningMoments] = {}
         if obs:
             self.moments["obs"] = RunningMoments(obs_shape)
@@ -67,6 +75,8 @@ class Normalizer:
         return obs if moments is None else moments.scale(obs - moments.mean)
 
     def rewards(self, rewards: Array) -> Array:
+        if self.clip_rewards:
+            return np.sign(rewards)
         moments = self.moments.get("returns")
         return rewards if moments is None else moments.scale(rewards)
 

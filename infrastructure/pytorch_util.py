@@ -1,15 +1,19 @@
 """Devices, seeds and small networks."""
 
+import copy
 import itertools
 import math
 import random
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from infrastructure.errors import CourseError, unknown
+
+Network = TypeVar("Network", bound=nn.Module)
 
 
 def pick_device(name: str) -> torch.device:
@@ -35,13 +39,18 @@ def seed_everything(seed: int) -> None:
 
 
 def build_mlp(
-    input_size: int, output_size: int, hidden: Sequence[int], *, output_gain: float = 1.0
+    input_size: int,
+    output_size: int,
+    hidden: Sequence[int],
+    *,
+    output_gain: float = 1.0,
+    activation: type[nn.Module] = nn.Tanh,
 ) -> nn.Sequential:
-    """A tanh network with orthogonal weights. A small `output_gain` starts its outputs near zero."""
+    """A network with orthogonal weights. A small `output_gain` starts its outputs near zero."""
     sizes = [input_size, *hidden]
     layers: list[nn.Module] = []
     for inputs, outputs in itertools.pairwise(sizes):
-        layers += [_orthogonal_linear(inputs, outputs, gain=math.sqrt(2)), nn.Tanh()]
+        layers += [_orthogonal_linear(inputs, outputs, gain=math.sqrt(2)), activation()]
     return nn.Sequential(*layers, _orthogonal_linear(sizes[-1], output_size, gain=output_gain))
 
 
@@ -50,6 +59,55 @@ def _orthogonal_linear(inputs: int, outputs: int, *, gain: float) -> nn.Linear:
     nn.init.orthogonal_(layer.weight, gain)
     nn.init.zeros_(layer.bias)
     return layer
+
+
+class EnsembleMLP(nn.Module):
+    """K independent ReLU networks that run as one: `[B, inputs]` gives `[K, B, outputs]`."""
+
+    def __init__(self, members: int, input_size: int, output_size: int, hidden: Sequence[int]) -> None:
+        super().__init__()
+        self.members = members
+        self.layers = nn.ModuleList(
+            _EnsembleLinear(members, *pair) for pair in itertools.pairwise([input_size, *hidden, output_size])
+        )
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        values = inputs.expand(self.members, -1, -1)
+        for depth, layer in enumerate(self.layers):
+            values = layer(values.relu() if depth else values)
+        return values
+
+
+class _EnsembleLinear(nn.Module):
+    def __init__(self, members: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        bound = inputs**-0.5  # As `nn.Linear` starts.
+        self.weight = nn.Parameter(torch.empty(members, inputs, outputs).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.empty(members, 1, outputs).uniform_(-bound, bound))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.baddbmm(self.bias, inputs, self.weight)
+
+
+class PixelEncoder(nn.Module):
+    """Turns `[B, C, H, W]` bytes into `[B, size]` features: one convolution for a small grid, three for a screen."""
+
+    def __init__(self, shape: Sequence[int]) -> None:
+        super().__init__()
+        plan = [(32, 8, 4), (64, 4, 2), (64, 3, 1)] if min(shape[1:]) >= 36 else [(16, 3, 1)]
+        self.net, channels = nn.Sequential(), shape[0]
+        for outputs, kernel, stride in plan:
+            self.net.extend([nn.Conv2d(channels, outputs, kernel, stride), nn.ReLU()])
+            channels = outputs
+        self.size = self(torch.zeros(1, *shape)).shape[1]
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return self.net(pixels / 255).flatten(1)
+
+
+def frozen_copy(network: Network) -> Network:
+    """A target network: equal to this one for now, and out of the reach of gradients."""
+    return copy.deepcopy(network).requires_grad_(False)
 
 
 class SplitLogits(nn.Module):

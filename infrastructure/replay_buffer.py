@@ -1,46 +1,46 @@
-"""Where experience is kept between acting and learning."""
+"""Replay buffers: the newest transitions, kept to be learned from many times.
 
-from dataclasses import dataclass, field
+`ReplayBuffer` and `FrameBuffer` hold the steps. `NStepBuffer` and `PrioritizedBuffer` wrap one and change
+what a sample is, or how it is drawn. A transition's number is `step × N + environment`.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 import torch
+from gymnasium.spaces import Box
 from torch import Tensor
 
-from infrastructure.agent import Array, State
+from infrastructure.agent import Array
+from infrastructure.checkpoints import Checkpoint
+from infrastructure.envs import Spaces
+from infrastructure.errors import CourseError, Diverged
+from infrastructure.ring import Layout, Ring
+from infrastructure.rollout import Rollout
+from infrastructure.sum_tree import SumTree
 
 
-@dataclass(frozen=True)
-class Transition:
-    """One step in each of N environments. The fields are `Rollout`'s, without the time axis."""
-
-    obs: Array
-    actions: Array
-    rewards: Array
-    next_obs: Array
-    terminated: Array
-    truncated: Array
-    state: State = field(default_factory=dict)
-    extras: dict[str, Tensor] = field(default_factory=dict)
+def _ignore(errors: Tensor) -> None:
+    pass
 
 
-@dataclass(frozen=True)
-class Rollout:
-    """T consecutive steps in each of N environments.
-
-    With several agents in an environment, observations, actions and rewards gain an axis:
-    `[T, N, A, ...]`. The three flags stay `[T, N]`.
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    """B transitions, each of one step or of a window of k steps. A time limit leaves no trace here.
 
     Attributes:
-        obs: [T, N, ...] what the agent saw.
-        actions: [T, N] int64 for one choice, [T, N, D] int64 for several, [T, N, D] float if continuous.
-        rewards: [T, N].
-        next_obs: [T, N, ...] what each step reached, before any reset. It differs from `obs[t + 1]`
-            only where an episode ended.
-        terminated: [T, N] bool. The task itself ended, so no reward follows.
-        truncated: [T, N] bool. A time limit cut the episode short; rewards would have followed.
-        valid: [T, N] bool. False on the padding after an episode's end, when whole episodes are collected.
-        state: the agent's memory before each step, each [T, N, ...].
-        extras: what `act` noted at each step, each [T, N, ...].
+        obs: [B, ...].
+        actions: [B] int64, or [B, D] float.
+        rewards: [B]. For a window, the discounted sum.
+        next_obs: [B, ...] what the last step reached, before any reset.
+        terminated: [B] bool. The task ended at the last step.
+        discounts: [B] what the value of `next_obs` is multiplied by: γ, or γᵏ. Not zeroed at termination.
+        weights: [B] each sample's weight in the loss: 1, unless it was drawn by priority.
+        report_errors: takes the [B] TD errors, from which a prioritised buffer sets new priorities.
     """
 
     obs: Tensor
@@ -48,42 +48,265 @@ class Rollout:
     rewards: Tensor
     next_obs: Tensor
     terminated: Tensor
-    truncated: Tensor
-    valid: Tensor
-    state: State = field(default_factory=dict)
-    extras: dict[str, Tensor] = field(default_factory=dict)
+    discounts: Tensor
+    weights: Tensor
+    report_errors: Callable[[Tensor], None] = _ignore
 
 
-class RolloutBuffer:
-    """Gathers transitions in order, and hands them over as one rollout."""
+class Store(Protocol):
+    """What the off-policy loop asks of a buffer."""
 
-    def __init__(self, device: torch.device) -> None:
-        self.device = device
-        self._steps: list[Transition] = []
-        self._valid: list[Array] = []
+    def __len__(self) -> int: ...
 
-    def add(self, transition: Transition, *, valid: Array | None = None) -> None:
-        """Keep a transition, whose arrays the caller must not change afterwards."""
-        self._steps.append(transition)
-        self._valid.append(np.ones_like(transition.terminated) if valid is None else valid)
+    def add(self, rollout: Rollout) -> None: ...
 
-    def take(self) -> Rollout:
-        """Everything added so far, which leaves the buffer empty."""
-        steps, valid = self._steps, self._valid
-        self._steps, self._valid = [], []
-        return Rollout(
-            obs=self._stack([step.obs for step in steps]),
-            actions=self._stack([step.actions for step in steps]),
-            rewards=self._stack([step.rewards for step in steps]),
-            next_obs=self._stack([step.next_obs for step in steps]),
-            terminated=self._stack([step.terminated for step in steps]),
-            truncated=self._stack([step.truncated for step in steps]),
-            valid=self._stack(valid),
-            state={name: torch.stack([step.state[name] for step in steps]) for name in steps[0].state},
-            extras={name: torch.stack([step.extras[name] for step in steps]) for name in steps[0].extras},
+    def sample(self, size: int, *, progress: float = 0.0) -> Batch:
+        """A batch, drawn with replacement. `progress` runs from 0 to 1 over the run."""
+
+    def save(self, folder: Path) -> None: ...
+
+    def load(self, folder: Path) -> None:
+        """Take up what `save` wrote. The next steps added begin new episodes."""
+
+
+class ReplayBuffer:
+    """Keeps the newest `capacity` transitions, rounded up to whole steps, and draws them uniformly."""
+
+    history = 0  # Earlier steps that it takes to rebuild a transition.
+
+    def __init__(
+        self,
+        spaces: Spaces,
+        *,
+        capacity: int,
+        num_envs: int,
+        gamma: float,
+        device: torch.device | str = "cpu",
+    ) -> None:
+        self.num_envs, self.gamma, self.device = num_envs, gamma, device
+        rows = math.ceil(capacity / num_envs) + self.history
+        self.ring = Ring(self.layout(spaces), rows=rows, num_envs=num_envs)
+
+    @classmethod
+    def layout(cls, spaces: Spaces) -> Layout:
+        obs = (spaces.obs.shape, spaces.obs_dtype)
+        return {
+            "obs": obs,
+            "next_obs": obs,
+            "actions": (
+                spaces.actions.shape or (),
+                np.float32 if isinstance(spaces.actions, Box) else np.int64,
+            ),
+            "rewards": ((), np.float32),
+            "terminated": ((), bool),
+            "truncated": ((), bool),
+        }
+
+    @property
+    def held(self) -> range:
+        """The numbers of the transitions that can be drawn."""
+        ring = self.ring
+        first_whole = ring.start + self.history if ring.start else 0
+        first = max(first_whole, ring.stop - (ring.rows - self.history))
+        return range(first * self.num_envs, ring.stop * self.num_envs)
+
+    def __len__(self) -> int:
+        return len(self.held)
+
+    def add(self, rollout: Rollout) -> None:
+        """Append a rollout that follows on from the last one, and has no padding."""
+        self.ring.append(self._columns(rollout))
+
+    def draw(self, size: int) -> Array:
+        if not (held := self.held):
+            raise CourseError("Cannot sample from an empty replay buffer.")
+        return np.random.randint(held.start, held.stop, size, dtype=np.int64)
+
+    def gather(self, numbers: Array, *, last: Array | None = None) -> Batch:
+        """These transitions. With `last`, each starts at `numbers` and ends where that one does."""
+        start = np.divmod(numbers, self.num_envs)
+        end = start if last is None else np.divmod(last, self.num_envs)
+        return Batch(
+            obs=self.tensor(self._obs(*start)),
+            actions=self.tensor(self.ring.read("actions", *start)),
+            rewards=self.tensor(self.ring.read("rewards", *start)),
+            next_obs=self.tensor(self._next_obs(*end)),
+            terminated=self.tensor(self.ring.read("terminated", *end)),
+            discounts=torch.full((len(numbers),), float(self.gamma), device=self.device),
+            weights=torch.ones(len(numbers), device=self.device),
         )
 
-    def _stack(self, arrays: list[Array]) -> Tensor:
-        stacked = np.stack(arrays)
-        dtype = torch.float32 if stacked.dtype.kind == "f" else None
-        return torch.as_tensor(stacked, dtype=dtype, device=self.device)
+    def sample(self, size: int, *, progress: float = 0.0) -> Batch:
+        return self.gather(self.draw(size))
+
+    def save(self, folder: Path) -> None:
+        self.ring.save(folder)
+
+    def load(self, folder: Path) -> None:
+        self.ring.load(folder, mark_break="truncated")
+
+    def tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+    def _columns(self, rollout: Rollout) -> dict[str, Array]:
+        names = ("obs", "next_obs", "actions", "rewards", "terminated", "truncated")
+        return {name: getattr(rollout, name).cpu().numpy() for name in names}
+
+    def _obs(self, steps: Array, envs: Array) -> Array:
+        return self.ring.read("obs", steps, envs)
+
+    def _next_obs(self, steps: Array, envs: Array) -> Array:
+        return self.ring.read("next_obs", steps, envs)
+
+
+class FrameBuffer(ReplayBuffer):
+    """For observations that are stacks of the last K frames: each frame is stored once, not 2K times.
+
+    A step stores the frame that it reached, and its age: how many steps its episode had taken, up to K.
+    An episode's first frame is kept aside, and pads the stack, as Gymnasium's frame stacking does.
+    """
+
+    def __init__(
+        self,
+        spaces: Spaces,
+        *,
+        capacity: int,
+        num_envs: int,
+        gamma: float,
+        device: torch.device | str = "cpu",
+    ) -> None:
+        self.history = spaces.obs.shape[0]
+        super().__init__(spaces, capacity=capacity, num_envs=num_envs, gamma=gamma, device=device)
+        self._ages = np.zeros(num_envs, dtype=np.uint8)
+
+    @classmethod
+    def layout(cls, spaces: Spaces) -> Layout:
+        others = {name: form for name, form in super().layout(spaces).items() if not name.endswith("obs")}
+        return {"frame": (spaces.obs.shape[1:], np.uint8), "age": ((), np.uint8), **others}
+
+    def _columns(self, rollout: Rollout) -> dict[str, Array]:
+        columns = super()._columns(rollout)
+        ages = np.empty(columns["rewards"].shape, dtype=np.uint8)
+        for t, ended in enumerate(columns["terminated"] | columns["truncated"]):
+            for env in np.flatnonzero(self._ages == 0):
+                stack = columns["obs"][t, env]
+                if (stack != stack[0]).any():
+                    raise CourseError("A frame buffer needs each episode to start with copies of one frame.")
+                self.ring.sparse[self.ring.stop + t, int(env)] = stack[0].copy()
+            ages[t] = self._ages
+            self._ages = np.where(ended, 0, np.minimum(self._ages + 1, self.history))
+        return columns | {"frame": columns["next_obs"][:, :, -1], "age": ages}
+
+    def _obs(self, steps: Array, envs: Array) -> Array:
+        return self._stacks(steps, envs, newest=-1)
+
+    def _next_obs(self, steps: Array, envs: Array) -> Array:
+        return self._stacks(steps, envs, newest=0)
+
+    def _stacks(self, steps: Array, envs: Array, *, newest: int) -> Array:
+        """The frames that K steps in a row reached, the last being `newest` steps after each of `steps`."""
+        offsets = np.arange(newest - self.history + 1, newest + 1)
+        stacks = self.ring.read("frame", steps[:, None] + offsets, envs[:, None])  # [B, K, H, W]
+        ages = self.ring.read("age", steps, envs).astype(int)
+        for row in np.flatnonzero(offsets[0] < -ages):
+            stacks[row, offsets < -ages[row]] = self.ring.sparse[steps[row] - ages[row], envs[row]]
+        return stacks
+
+
+class NStepBuffer:
+    """Turns each transition into a window of up to n steps, cut short by its episode's end or the newest step.
+
+    `n_step_returns` is the student's exercise, which sums each window's rewards.
+    """
+
+    def __init__(self, base: ReplayBuffer, *, n: int, n_step_returns: Callable[..., Tensor]) -> None:
+        self.base, self.n, self.n_step_returns = base, n, n_step_returns
+        self.add, self.save, self.load = base.add, base.save, base.load
+
+    def __len__(self) -> int:
+        return len(self.base)
+
+    def gather(self, numbers: Array) -> Batch:
+        base, ring = self.base, self.base.ring
+        first, envs = np.divmod(numbers, base.num_envs)
+        steps = first + np.arange(self.n)[:, None]  # [n, B]
+        rewards, terminated, truncated = (
+            ring.read(f, steps, envs) for f in ("rewards", "terminated", "truncated")
+        )
+        truncated |= steps >= ring.stop - 1
+        truncated[-1] = True
+        lengths = 1 + (terminated | truncated).argmax(axis=0)
+
+        ends = {"terminated": base.tensor(terminated), "truncated": base.tensor(truncated)}
+        no_values = base.tensor(np.zeros_like(rewards))  # The agent bootstraps, with its own networks.
+        sums = self.n_step_returns(base.tensor(rewards), no_values, **ends, gamma=base.gamma, n=self.n)[0]
+        batch = base.gather(numbers, last=numbers + (lengths - 1) * base.num_envs)
+        return replace(batch, rewards=sums.float(), discounts=batch.discounts ** base.tensor(lengths))
+
+    def sample(self, size: int, *, progress: float = 0.0) -> Batch:
+        return self.gather(self.base.draw(size))
+
+
+class PrioritizedBuffer:
+    """Draws each transition in proportion to its priority. A new one has the highest priority seen so far.
+
+    Args:
+        priorities: TD errors → priorities; the student's exercise.
+        weights: the chances of being drawn, the buffer's size and the run's progress → importance weights.
+    """
+
+    def __init__(
+        self,
+        source: ReplayBuffer | NStepBuffer,
+        *,
+        priorities: Callable[[Tensor], Tensor],
+        weights: Callable[[Tensor, int, float], Tensor],
+    ) -> None:
+        self.source, self.priorities, self.weights = source, priorities, weights
+        self.base = source.base if isinstance(source, NStepBuffer) else source
+        self.tree = SumTree((self.base.ring.rows - self.base.history) * self.base.num_envs)
+        self.highest = 1.0
+
+    def __len__(self) -> int:
+        return len(self.base)
+
+    def add(self, rollout: Rollout) -> None:
+        self.base.add(rollout)
+        self._set(np.array(self.base.held[-rollout.rewards.numel() :]), self.highest)
+
+    def sample(self, size: int, *, progress: float = 0.0) -> Batch:
+        if not (held := self.base.held):
+            raise CourseError("Cannot sample from an empty replay buffer.")
+        slots = self.tree.find(np.random.uniform(0, self.tree.total, size))
+        numbers = held.start + (slots - held.start) % self.tree.size
+        chances = self.base.tensor((self.tree[slots] / self.tree.total).astype(np.float32))
+
+        def report_errors(errors: Tensor) -> None:
+            priorities = self.priorities(errors.detach()).cpu().numpy()
+            if not (np.isfinite(priorities) & (priorities > 0)).all():
+                raise Diverged("a priority is not a positive number")
+            self._set(numbers, priorities)
+            self.highest = max(self.highest, float(priorities.max()))
+
+        weights = self.weights(chances, len(held), progress).float()
+        return replace(self.source.gather(numbers), weights=weights, report_errors=report_errors)
+
+    def save(self, folder: Path) -> None:
+        self.base.save(folder)
+        leaves = torch.from_numpy(self.tree[np.arange(self.tree.size)])
+        counters = {"highest": self.highest, "stop": self.base.held.stop}
+        Checkpoint({"priorities": leaves}, counters).save(folder / "priorities.safetensors")
+
+    def load(self, folder: Path) -> None:
+        self.base.load(folder)
+        numbers = np.array(self.base.held, dtype=np.int64)
+        priorities = np.full(len(numbers), self.highest)
+        if (folder / "priorities.safetensors").exists():
+            saved = Checkpoint.load(folder / "priorities.safetensors")
+            self.highest = saved.counters["highest"]
+            stored = saved.tensors["priorities"].numpy()[numbers % self.tree.size]
+            priorities = np.where(numbers < saved.counters["stop"], stored, self.highest)
+        self._set(numbers, priorities)
+
+    def _set(self, numbers: Array, priorities: Array | float) -> None:
+        self.tree[numbers % self.tree.size] = priorities

@@ -1,13 +1,15 @@
-"""The training loop, with the counting, logging, evaluation and checkpoints around it."""
+"""The training loops, with the counting, logging, evaluation and checkpoints around them."""
 
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from statistics import fmean
+from typing import Any
 
 import torch
 
-from infrastructure.agent import Metrics
+from infrastructure.agent import Agent, Metrics
 from infrastructure.checkpoints import Checkpoint
 from infrastructure.collectors import Collector
 from infrastructure.config import Config
@@ -17,10 +19,12 @@ from infrastructure.logger import Logger
 from infrastructure.normalization import Normalizer
 from infrastructure.optimizers import Optimizers
 from infrastructure.pytorch_util import pick_device, seed_everything
+from infrastructure.replay_buffer import Store
 from infrastructure.runner import Episode, Runner
 from infrastructure.seeds import evaluation_seeds, training_seeds
 
 ROWS_PER_RUN = 100
+MEASUREMENTS_PER_RUN = 20
 SECONDS_BETWEEN_SAVES = 20.0
 
 
@@ -48,6 +52,7 @@ class Trainer:
             obs=config.normalize_obs,
             rewards=config.normalize_rewards,
             gamma=config.gamma,
+            clip_rewards=config.clip_rewards,
         )
         self.optimizers = Optimizers(
             lr=config.lr, schedule=config.lr_schedule, max_grad_norm=config.max_grad_norm
@@ -67,16 +72,35 @@ class Trainer:
     def on_policy(self, collector: Collector) -> None:
         """Gather experience with the present policy, learn from it, throw it away, and repeat."""
         while self.env_steps < self.config.total_steps:
-            self.optimizers.set_progress(self.env_steps / self.config.total_steps)
+            self._follow_schedules()
             rollout, episodes = collector.collect()
             metrics = self.agent.update(rollout)
-            self._record(int(rollout.valid.sum()), episodes, metrics)
+            self._record(int(rollout.valid.sum()), episodes, metrics, updates=1)
 
-    def make_runner(self) -> Runner:
-        """Start new episodes in the training environments."""
+    def off_policy(self, collector: Collector, *, warm_up_steps: int, updates: int, batch_size: int) -> None:
+        """Add a little experience to the store, learn from batches drawn from all of it, and repeat."""
+        assert self.store is not None
+        while self.env_steps < self.config.total_steps:
+            progress = self._follow_schedules()
+            rollout, episodes = collector.collect()
+            self.store.add(rollout)
+            steps = int(rollout.valid.sum())
+            metrics: dict[str, torch.Tensor | float] = {}
+            due = updates if self.env_steps + steps >= warm_up_steps else 0
+            for _ in range(due):
+                metrics |= _as_mapping(self.agent.update(self.store.sample(batch_size, progress=progress)))
+            self._record(steps, episodes, metrics, updates=due)
+
+    @cached_property
+    def store(self) -> Store | None:
+        """The replay buffer, if the algorithm has one. It is made on first use, since it can be large."""
+        return self.config.make_store(self.envs.spaces, self.device)
+
+    def make_runner(self, actor: Agent[Any] | None = None) -> Runner:
+        """Start new episodes in the training environments, for the agent or for one that acts in its place."""
         *seeds, sampling_seed = training_seeds(self.seed, self.envs.num_envs + 1, env_steps=self.env_steps)
         seed_everything(sampling_seed)
-        return Runner(self.envs, self.agent, self.normalizer, seeds=seeds, training=True)
+        return Runner(self.envs, actor or self.agent, self.normalizer, seeds=seeds, training=True)
 
     def evaluate(self) -> float:
         """The deterministic policy's mean return, on seeds that training never uses."""
@@ -110,20 +134,29 @@ class Trainer:
     def _counters(self) -> dict[str, float]:
         return {"env_steps": self.env_steps, "episodes": self.episodes, "updates": self.updates}
 
-    def _record(self, steps: int, episodes: Sequence[Episode], metrics: Metrics) -> None:
+    def _follow_schedules(self) -> float:
+        progress = self.env_steps / self.config.total_steps
+        self.optimizers.set_progress(progress)
+        self.agent.set_progress(progress)
+        return progress
+
+    def _record(self, steps: int, episodes: Sequence[Episode], metrics: Metrics, *, updates: int) -> None:
         """Count one turn of a loop, stop if it diverged, and log and save when either is due."""
-        row_before = ROWS_PER_RUN * self.env_steps // self.config.total_steps
+        row_due, measure_due = (
+            self._passes_mark(steps, marks) for marks in (ROWS_PER_RUN, MEASUREMENTS_PER_RUN)
+        )
         self.env_steps += steps
         self.episodes += len(episodes)
-        self.updates += 1
+        self.updates += updates
         self.logger.add({**_finite_numbers(metrics), "lr": self.optimizers.lr})
         _require_finite_weights(self.agent)
         for episode in episodes:
             self.logger.add({"train_return": episode.total_reward, "episode_length": episode.length})
+        if measure_due:
+            self.logger.add(_finite_numbers(self.config.measure(self)))
 
         now = time.monotonic()
         self.wall_s = now - self._clock_zero
-        row_due = ROWS_PER_RUN * self.env_steps // self.config.total_steps > row_before
         save_due = now - self._saved_at >= SECONDS_BETWEEN_SAVES
         if row_due:
             self.logger.write_row(self._counters())
@@ -133,12 +166,21 @@ class Trainer:
             self.save(self.last_good)
             self._saved_at = now
 
+    def _passes_mark(self, steps: int, marks: int) -> bool:
+        """Whether these next steps pass one of so many marks, evenly spaced over the run."""
+        total = self.config.total_steps
+        return marks * (self.env_steps + steps) // total > marks * self.env_steps // total
 
-def _finite_numbers(metrics: Metrics) -> dict[str, float]:
+
+def _as_mapping(metrics: Metrics) -> Metrics:
     if not isinstance(metrics, Mapping):
         raise CourseError(f"The agent's update must return a dict of numbers to log, not {metrics!r}.")
+    return metrics
+
+
+def _finite_numbers(metrics: Metrics) -> dict[str, float]:
     numbers = {}
-    for name, value in metrics.items():
+    for name, value in _as_mapping(metrics).items():
         try:
             numbers[name] = float(value.detach() if isinstance(value, torch.Tensor) else value)
         except (TypeError, ValueError, RuntimeError) as error:

@@ -48,12 +48,13 @@ class RunFolder:
         self.metrics = path / "metrics.jsonl"
         self.weights = path / "weights.safetensors"
         self.checkpoint = path / "checkpoint.safetensors"
+        self.buffer = path / "buffer"
         self.curve = path / "curve.png"
         self.gif = path / "policy.gif"
         self.tensorboard = path / "tensorboard"
 
     def holds_a_run(self) -> bool:
-        files = (self.record, self.metrics, self.weights, self.checkpoint, self.curve, self.gif)
+        files = (self.record, self.metrics, self.weights, self.checkpoint, self.buffer, self.curve, self.gif)
         try:
             return any(file.exists() for file in files)
         except OSError as error:

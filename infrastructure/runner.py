@@ -10,7 +10,7 @@ from infrastructure.agent import Agent, Array, State
 from infrastructure.envs import Envs
 from infrastructure.errors import Diverged
 from infrastructure.normalization import Normalizer
-from infrastructure.replay_buffer import Transition
+from infrastructure.rollout import Transition
 
 
 class Episode(NamedTuple):

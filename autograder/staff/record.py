@@ -70,13 +70,13 @@ def make_reference(block: Block, worker: Worker, *, seed: int = PUBLIC_SEED) -> 
 
 
 def _teaching_order(exercise_ids: Sequence[str]) -> list[str]:
-    """The probes' order, with each exercise that needs others moved up to follow the last of them."""
+    """Core before extensions, and then the probes' order, with an exercise moved up to follow its needs."""
     blocks = all_blocks()
     order: list[str] = []
     for name in exercise_ids:
         needs = [order.index(need) for need in blocks[name].needs if need in order] if name in blocks else []
         order.insert(max(needs) + 1 if needs else len(order), name)
-    return order
+    return sorted(order, key=lambda name: name in blocks and blocks[name].track != "core")
 
 
 def _signatures(block: Block, solution: Attempt, worker: Worker, seed: int) -> list[dict[str, Any]]:

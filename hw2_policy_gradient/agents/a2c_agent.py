@@ -14,8 +14,8 @@ from infrastructure.config import bounded
 from infrastructure.envs import Spaces
 from infrastructure.exercises import exercise
 from infrastructure.optimizers import OptimizerFactory
-from infrastructure.replay_buffer import Rollout
 from infrastructure.rl_trainer import Trainer
+from infrastructure.rollout import Rollout
 
 
 @dataclass(frozen=True, kw_only=True)

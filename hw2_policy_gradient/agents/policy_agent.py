@@ -11,7 +11,7 @@ from infrastructure.agent import Agent, Array, Decision, State
 from infrastructure.config import Config, bounded
 from infrastructure.envs import Spaces
 from infrastructure.optimizers import OptimizerFactory
-from infrastructure.replay_buffer import Rollout
+from infrastructure.rollout import Rollout
 
 
 @dataclass(frozen=True, kw_only=True)

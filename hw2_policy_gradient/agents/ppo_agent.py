@@ -17,7 +17,7 @@ from infrastructure.envs import Spaces
 from infrastructure.exercises import exercise
 from infrastructure.optimizers import OptimizerFactory
 from infrastructure.pytorch_util import shuffled_minibatches
-from infrastructure.replay_buffer import Rollout
+from infrastructure.rollout import Rollout
 
 
 @dataclass(frozen=True, kw_only=True)

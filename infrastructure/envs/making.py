@@ -24,7 +24,7 @@ def make_env(env_id: str, *, max_episode_steps: int | None = None, render: bool 
 
     Continuous actions are clipped to their bounds on the way in.
     """
-    env = _make(
+    env = make_raw(
         env_id, max_episode_steps=max_episode_steps, **({"render_mode": "rgb_array"} if render else {})
     )
     if env.spec is None or env.spec.max_episode_steps is None:
@@ -32,7 +32,8 @@ def make_env(env_id: str, *, max_episode_steps: int | None = None, render: bool 
     return _with_standard_actions(_with_flat_obs(env, env_id), env_id)
 
 
-def _make(env_id: str, **options: Any) -> Env:
+def make_raw(env_id: str, **options: Any) -> Env:
+    """`gym.make`, with errors that fit on a line."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     try:
         with _quietly(env_id):

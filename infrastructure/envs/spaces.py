@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass
 
 import gymnasium as gym
+import numpy as np
+
+from infrastructure.errors import CourseError
 
 
 @dataclass(frozen=True)
@@ -16,3 +19,19 @@ class Spaces:
     @property
     def obs_size(self) -> int:
         return math.prod(self.obs.shape)
+
+    @property
+    def num_choices(self) -> int:
+        """The number of actions, for an agent that can only make one choice."""
+        if not isinstance(self.actions, gym.spaces.Discrete):
+            raise CourseError(f"This agent needs Discrete actions, not the action space {self.actions}.")
+        return int(self.actions.n)
+
+    @property
+    def has_pixels(self) -> bool:
+        return len(self.obs.shape) == 3 and self.obs.dtype == np.uint8
+
+    @property
+    def obs_dtype(self) -> type[np.uint8 | np.float32]:
+        """Pixels stay bytes until they enter a network, which takes a quarter of the memory."""
+        return np.uint8 if self.has_pixels else np.float32

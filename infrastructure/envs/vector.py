@@ -48,11 +48,11 @@ class GymEnvs:
 
     def reset(self, seeds: Sequence[int] | None = None) -> Array:
         obs, _ = self._envs.reset(seed=None if seeds is None else list(seeds))
-        return np.array(obs, dtype=np.float32)
+        return np.array(obs, dtype=self.spaces.obs_dtype)
 
     def step(self, actions: Array) -> EnvStep:
         shared_obs, rewards, terminated, truncated, info = self._envs.step(actions)
-        next_obs = obs = np.array(shared_obs, dtype=np.float32)
+        next_obs = obs = np.array(shared_obs, dtype=self.spaces.obs_dtype)
         if "final_obs" in info:
             next_obs = obs.copy()
             for index in np.flatnonzero(terminated | truncated):

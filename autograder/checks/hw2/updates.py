@@ -1,5 +1,6 @@
 """Probes of homework 2's three updates."""
 
+import dataclasses
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -13,15 +14,14 @@ from autograder.checks.inputs import CONTINUOUS, DISCRETE, draw, ends, successor
 from autograder.outcomes import SINGLE
 from autograder.probes import Case, Function, Inputs, Outputs, probe
 from autograder.updates import PlainSGD, effect_of, linear
-from infrastructure.replay_buffer import Rollout
+from infrastructure.rollout import Rollout
 
 ROLLOUT_FIELDS = ("obs", "actions", "rewards", "next_obs", "terminated", "truncated")
-WEIGHTS = ("policy weight", "log_std", "critic weight")
 # The shape of one action, and whether it is continuous.
 CHOICE, CHOICES, NUMBER, NUMBERS = ((), False), ((2,), False), ((1,), True), ((3,), True)
 
 
-def _case(
+def rollout_case(
     rng: RandomState,
     call: Function,
     about: str,
@@ -45,7 +45,7 @@ def _case(
         "policy weight": draw(rng, *shape, *([] if continuous else [2]), obs_size, scale=0.5),
         **({"log_std": np.abs(draw(rng, *shape, scale=0.3)) + 0.2} if continuous else {}),
         "critic weight": draw(rng, 1, obs_size),
-        **{"lr": 0.2, "gamma": 0.8, "value_coef": 0.4, **settings},
+        **{"lr": 0.2, "gamma": 0.8, **settings},
     }
     size = flags["terminated"].size
     tags += (CONTINUOUS if continuous else DISCRETE, *tags_of(flags)) + (SEVERAL,) * (
@@ -56,16 +56,25 @@ def _case(
     return Case(about=about, inputs=inputs, call=call, tags=tags, size=int(np.sum(inputs.get("valid", size))))
 
 
+def rollout_of(given: Inputs) -> Rollout:
+    valid = given.get("valid", torch.ones_like(given["terminated"]))
+    return Rollout(**{name: given[name] for name in ROLLOUT_FIELDS}, valid=valid)
+
+
+def settings_of(config_class: Any, given: Inputs) -> Any:
+    """A config, from those inputs that are named after its fields."""
+    return config_class(
+        **{f.name: given[f.name] for f in dataclasses.fields(config_class) if f.name in given}
+    )
+
+
 def _build(agent_class: Any, config_class: Any, given: Inputs) -> tuple[Any, Rollout]:
     from hw2_policy_gradient.critics.value_critic import ValueCritic
 
-    not_settings = (*ROLLOUT_FIELDS, *WEIGHTS, "valid", "minibatches")
-    config = config_class(**{name: value for name, value in given.items() if name not in not_settings})
     policy = make_policy(given["policy weight"], given.get("log_std"))
     critic = ValueCritic(linear(given["critic weight"]))
-    valid = given.get("valid", torch.ones_like(given["terminated"]))
-    rollout = Rollout(**{name: given[name] for name in ROLLOUT_FIELDS}, valid=valid)
-    return agent_class(policy, critic, partial(PlainSGD, lr=config.lr), config), rollout
+    sgd = partial(PlainSGD, lr=given["lr"])
+    return agent_class(policy, critic, sgd, settings_of(config_class, given)), rollout_of(given)
 
 
 @probe("hw2.reinforce_update", points=10)
@@ -95,7 +104,9 @@ def reinforce_update(function: Function, rng: RandomState) -> Iterator[Case]:
         switches = {"reward_to_go": reward_to_go, "baseline": baseline, "normalize_advantages": normalize}
         tags = tuple(f"when {name} is {'on' if on else 'off'}" for name, on in switches.items())
         tags += ("when there is padding",) * (not valid.all())
-        yield _case(rng, call, about, columns, action, {"valid": valid, **switches}, tags)
+        yield rollout_case(
+            rng, call, about, columns, action, {"valid": valid, "value_coef": 0.4, **switches}, tags
+        )
 
 
 ACTOR_CRITIC_ROLLOUTS = [
@@ -118,7 +129,9 @@ def a2c_update(function: Function, rng: RandomState) -> Iterator[Case]:
         return effect_of(lambda: function(agent, rollout), agent)
 
     for about, columns, action in ACTOR_CRITIC_ROLLOUTS:
-        yield _case(rng, call, about, columns, action, {"lam": 0.6, "entropy_coef": 0.3})
+        yield rollout_case(
+            rng, call, about, columns, action, {"value_coef": 0.4, "lam": 0.6, "entropy_coef": 0.3}
+        )
 
 
 @probe("hw2.ppo_update", points=13)
@@ -131,10 +144,10 @@ def ppo_update(function: Function, rng: RandomState) -> Iterator[Case]:
         agent.minibatches = lambda count: (rows[rows < count] for rows in planned)
         return effect_of(lambda: function(agent, rollout), agent, one_step=len(planned) == 1)
 
-    settings = {"lam": 0.6, "entropy_coef": 0.3, "clip": 0.1}
+    settings = {"value_coef": 0.4, "lam": 0.6, "entropy_coef": 0.3, "clip": 0.1}
     for about, columns, action in ACTOR_CRITIC_ROLLOUTS:
         everything = np.arange(len("".join(columns)))[None]
-        yield _case(
+        yield rollout_case(
             rng, call, f"{about}, in one minibatch", columns, action, settings | {"minibatches": everything}
         )
     for columns, action, size, lr in [
@@ -145,6 +158,6 @@ def ppo_update(function: Function, rng: RandomState) -> Iterator[Case]:
         count = len("".join(columns))
         planned = np.concatenate([rng.permutation(count), rng.permutation(count)]).reshape(-1, size)
         own = settings | {"minibatches": planned, "lr": lr}
-        yield _case(
+        yield rollout_case(
             rng, call, "two epochs of minibatches", columns, action, own, ("with several minibatches",)
         )

@@ -9,7 +9,7 @@ from autograder.checks.hw2.policy import make_policy
 from autograder.staff.variants import Mistake
 from autograder.updates import PlainSGD, linear
 from hw2_policy_gradient.critics.value_critic import ValueCritic
-from infrastructure.replay_buffer import Rollout
+from infrastructure.rollout import Rollout
 
 ZERO, STEP = "self.optimizer.zero_grad()", "self.optimizer.step()"
 VALUE_TERM, ENTROPY_TERM = " + config.value_coef * critic_loss", " - config.entropy_coef * entropy"

@@ -1,0 +1,158 @@
+"""DQN (Mnih et al., 2015): Q-learning with a network, a replay buffer and a target network."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from hw3_q_actor_critic.agents.prioritized_replay import importance_weights, priorities
+from hw3_q_actor_critic.critics.calibration import predicted_and_true_values
+from hw3_q_actor_critic.critics.q_networks import build_q_network
+from hw3_q_actor_critic.critics.targets import double_q_target, n_step_returns, polyak_update, td_target
+from hw3_q_actor_critic.policies.epsilon_greedy import decayed, epsilon_greedy
+from infrastructure.agent import Agent, Array, Decision, Metrics, State
+from infrastructure.config import bounded
+from infrastructure.envs import Spaces
+from infrastructure.envs.making import Env
+from infrastructure.envs.pixels import has_pixels, is_atari, make_pixel_env
+from infrastructure.exercises import exercise
+from infrastructure.off_policy import OffPolicyConfig
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.pytorch_util import frozen_copy
+from infrastructure.replay_buffer import (
+    Batch,
+    FrameBuffer,
+    NStepBuffer,
+    PrioritizedBuffer,
+    ReplayBuffer,
+    Store,
+)
+from infrastructure.rl_trainer import Trainer
+
+
+@dataclass(frozen=True, kw_only=True)
+class DQNConfig(OffPolicyConfig):
+    # ε falls from 1 to this.
+    final_epsilon: float = bounded(0.05, 0, 1)
+    # The share of the run over which it falls.
+    exploration_share: float = bounded(0.2, 0, 1)
+    # Updates between moves of the target network.
+    target_period: int = bounded(100, low=1)
+    # How far each move goes, τ. At 1 the target network becomes a copy.
+    tau: float = bounded(1.0, 1e-9, 1)
+    # The TD error at which the Huber loss turns from a parabola into a line.
+    huber_delta: float = bounded(1.0, low=1e-9)
+    # Choose the next action with the online network.
+    double_q: bool = False
+    # Split the network's output into a value and advantages (an extension).
+    dueling: bool = False
+    # Rewards to sum before bootstrapping (an extension, above 1).
+    n_step: int = bounded(1, low=1)
+    # How strongly replay favours large TD errors, α (an extension, above 0).
+    priority_alpha: float = bounded(0.0, low=0)
+    # The strength of the correction for that, β, which rises from this to 1.
+    priority_beta: float = bounded(0.4, 0, 1)
+
+    def make_env(self, *, render: bool = False) -> Env:
+        if has_pixels(self.env):
+            return make_pixel_env(self.env, max_episode_steps=self.max_episode_steps, render=render)
+        return super().make_env(render=render)
+
+    def make_agent(
+        self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+    ) -> "DQNAgent":
+        q_net = build_q_network(spaces, self.hidden, dueling=self.dueling).to(device)
+        return DQNAgent(q_net, frozen_copy(q_net), make_optimizer, self)
+
+    def make_store(self, spaces: Spaces, device: torch.device) -> Store:
+        steps = self.make_buffer(FrameBuffer if is_atari(self.env) else ReplayBuffer, spaces, device)
+        windows = (
+            NStepBuffer(steps, n=self.n_step, n_step_returns=n_step_returns) if self.n_step > 1 else steps
+        )
+        if self.priority_alpha == 0:
+            return windows
+
+        def weights(chances: Tensor, size: int, progress: float) -> Tensor:
+            return importance_weights(
+                chances, size=size, beta=decayed(self.priority_beta, 1, progress, over=1)
+            )
+
+        return PrioritizedBuffer(
+            windows, priorities=partial(priorities, alpha=self.priority_alpha, floor=1e-3), weights=weights
+        )
+
+    def measure(self, trainer: Trainer) -> Metrics:
+        agent = trainer.agent
+        assert isinstance(agent, DQNAgent)
+        values = predicted_and_true_values(trainer, lambda obs, _: agent.q_net(obs).amax(dim=-1))
+        return {**values, "epsilon": agent.epsilon}
+
+
+class DQNAgent(Agent[Batch]):
+    """`q_net` and `target_net` each take [B, ...] observations, and give [B, A] values."""
+
+    updates: Tensor
+
+    def __init__(
+        self, q_net: nn.Module, target_net: nn.Module, make_optimizer: OptimizerFactory, config: DQNConfig
+    ) -> None:
+        super().__init__()
+        self.q_net = q_net
+        self.target_net = target_net
+        self.optimizer = make_optimizer(q_net.parameters())
+        self.config = config
+        self.epsilon = 1.0
+        self.register_buffer("updates", torch.tensor(0))  # A buffer, so that a checkpoint holds it.
+
+    def set_progress(self, progress: float) -> None:
+        self.epsilon = decayed(1.0, self.config.final_epsilon, progress, over=self.config.exploration_share)
+
+    def act(self, obs: Array, state: State, *, deterministic: bool = False) -> Decision:
+        q_values = self.q_net(torch.as_tensor(obs, device=next(self.q_net.parameters()).device))
+        return Decision(
+            epsilon_greedy(q_values, epsilon=0.0 if deterministic else self.epsilon).cpu().numpy()
+        )
+
+    @exercise("hw3.dqn_update", needs=["hw3.td_target", "hw3.double_q_target", "hw3.polyak"])
+    def update(self, batch: Batch) -> Metrics:
+        """Take one gradient step toward the TD targets, and now and then move the target network.
+
+        1. Find the targets y: double-Q ones if `config.double_q`, and otherwise plain ones from the
+           target network. Discount by `batch.discounts`.
+        2. Take one step of `self.optimizer` on the mean over the batch of weight × huber(Q(s, a) − y),
+           with `batch.weights`. With δ = `config.huber_delta`, as in torch's `huber_loss`,
+
+               huber(e) = e² / 2 if |e| ≤ δ, and otherwise δ (|e| − δ / 2)
+
+        3. Hand the [B] errors Q(s, a) − y, from before the step and not weighted, to
+           `batch.report_errors`. Their sign does not matter.
+        4. After the step, if `self.updates` is a multiple of `config.target_period`, move the target
+           network by `config.tau`. The count already includes this update.
+
+        Returns:
+            A dict of numbers or scalar tensors to log. Which ones is up to you. The batch stays unchanged.
+        """
+        config = self.config
+        self.updates += 1
+        # BEGIN SOLUTION
+        ends = {"terminated": batch.terminated, "gamma": batch.discounts}
+        with torch.no_grad():
+            next_q = self.target_net(batch.next_obs)
+            if config.double_q:
+                targets = double_q_target(batch.rewards, self.q_net(batch.next_obs), next_q, **ends)
+            else:
+                targets = td_target(batch.rewards, next_q, **ends)
+
+        q = self.q_net(batch.obs).gather(-1, batch.actions[:, None]).squeeze(-1)
+        losses = nn.functional.huber_loss(q, targets.to(q), reduction="none", delta=config.huber_delta)
+        loss = (batch.weights * losses).mean()
+        self.optimizer.zero_grad()
+        loss.backward()
+        self.optimizer.step()
+
+        batch.report_errors(q - targets)
+        if self.updates % config.target_period == 0:
+            polyak_update(self.q_net, self.target_net, tau=config.tau)
+        return {"loss": loss}
+        # END SOLUTION

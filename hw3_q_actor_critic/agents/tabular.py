@@ -1,0 +1,130 @@
+"""The warm-up: Q as a table, found from a known model or from experience."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor
+
+from hw3_q_actor_critic.policies.epsilon_greedy import epsilon_greedy
+from infrastructure.agent import Agent, Array, Decision, Metrics, State
+from infrastructure.collectors import FixedSteps
+from infrastructure.config import Config, bounded
+from infrastructure.envs import Spaces
+from infrastructure.envs.grids import Grid
+from infrastructure.exercises import exercise
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.rl_trainer import Trainer
+from infrastructure.rollout import Rollout
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@exercise("hw3.value_iteration", track="extension")
+def bellman_backup(q: Tensor, rewards: Tensor, transitions: Tensor, *, gamma: float) -> Tensor:
+    """One sweep of value iteration: look one step ahead from every state and action at once.
+
+        Q_new(s, a) = R(s, a) + γ Σ_s′ P(s′ | s, a) max_b Q(s′, b)
+
+    Args:
+        q: [S, A], the table so far. Every new entry is computed from this old table.
+        rewards: [S, A], the expected reward R.
+        transitions: [S, A, S], P. A row sums to less than 1 by the chance that the task ends there.
+
+    Returns:
+        A new [S, A] tensor. No input needs a gradient, and none may be changed.
+    """
+    # BEGIN SOLUTION
+    return rewards + gamma * transitions @ q.amax(dim=-1)
+    # END SOLUTION
+
+
+@exercise("hw3.q_learning", track="extension")
+def q_learning_step(
+    q: Tensor,
+    state: int,
+    action: int,
+    reward: float,
+    next_state: int,
+    *,
+    terminated: bool,
+    gamma: float,
+    lr: float,
+) -> Tensor:
+    """Move one entry of the table toward what one step of experience says (Watkins, 1989).
+
+        Q(s, a) ← Q(s, a) + lr × (r + γ (1 − terminated) max_b Q(s′, b) − Q(s, a))
+
+    Args:
+        q: [S, A]. It needs no gradient, and may not be changed.
+        terminated: a Python bool.
+
+    Returns:
+        A new [S, A] tensor that differs from `q` in that one entry.
+    """
+    # BEGIN SOLUTION
+    target = reward if terminated else reward + gamma * q[next_state].max()
+    updated = q.clone()
+    updated[state, action] += lr * (target - q[state, action])
+    return updated
+    # END SOLUTION
+
+
+@dataclass(frozen=True, kw_only=True)
+class TabularConfig(Config):
+    # Learn from the task's own table of transitions. The steps taken then only show the policy so far.
+    value_iteration: bool = False
+    # The chance of a random action.
+    epsilon: float = bounded(0.1, 0, 1)
+    # Steps between updates. Value iteration makes one sweep in each.
+    rollout_steps: int = bounded(1, low=1)
+
+    def make_agent(
+        self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+    ) -> TabularAgent:
+        return TabularAgent(Grid(self.env), self)
+
+    def train(self, trainer: Trainer) -> None:
+        trainer.on_policy(FixedSteps(trainer.make_runner(), torch.device("cpu"), steps=self.rollout_steps))
+
+    def figures(self, trainer: Trainer) -> dict[str, Figure]:
+        assert isinstance(trainer.agent, TabularAgent)
+        return {"values.png": trainer.agent.grid.picture(trainer.agent.q.numpy())}
+
+
+class TabularAgent(Agent[Rollout]):
+    """Lets the two functions above share a run's logging and evaluation. Observations are one-hot states."""
+
+    q: Tensor
+
+    def __init__(self, grid: Grid, config: TabularConfig) -> None:
+        super().__init__()
+        self.grid, self.config = grid, config
+        self.register_buffer("q", torch.zeros_like(grid.rewards))
+
+    def act(self, obs: Array, state: State, *, deterministic: bool = False) -> Decision:
+        epsilon = 0.0 if deterministic else self.config.epsilon
+        return Decision(epsilon_greedy(self.q[obs.argmax(axis=-1)], epsilon=epsilon).numpy())
+
+    def update(self, rollout: Rollout) -> Metrics:
+        config, before = self.config, self.q
+        if config.value_iteration:
+            self.q = bellman_backup(
+                self.q, self.grid.rewards, self.grid.transitions, gamma=config.gamma
+            ).float()
+        else:
+            columns = (
+                rollout.obs.argmax(-1),
+                rollout.actions,
+                rollout.rewards,
+                rollout.next_obs.argmax(-1),
+                rollout.terminated,
+            )
+            for *step, terminated in zip(*(column.flatten().tolist() for column in columns), strict=True):
+                self.q = q_learning_step(
+                    self.q, *step, terminated=terminated, gamma=config.gamma, lr=config.lr
+                )
+        return {"largest_change": (self.q - before).abs().max()}

@@ -1,0 +1,57 @@
+"""SAC's temperature α, the price of entropy: fixed, or learned so that entropy meets a target."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from infrastructure.exercises import exercise
+from infrastructure.optimizers import OptimizerFactory
+
+
+@exercise("hw3.temperature_loss", track="extension")
+def temperature_loss(log_alpha: Tensor, log_probs: Tensor, *, target_entropy: float) -> Tensor:
+    """The loss whose descent raises α while the policy's entropy is below its target, and lowers it above.
+
+        L = −log α × (1/B) Σ_i (log π(a_i | s_i) + target_entropy)
+
+    Args:
+        log_alpha: a scalar tensor. The loss uses log α itself, not α.
+        log_probs: [B], of actions drawn from the policy. Stop their gradient here.
+
+    Returns:
+        A scalar tensor whose gradient flows into `log_alpha` only.
+    """
+    # BEGIN SOLUTION
+    return -log_alpha * (log_probs.detach() + target_entropy).mean()
+    # END SOLUTION
+
+
+class FixedTemperature(nn.Module):
+    def __init__(self, alpha: float) -> None:
+        super().__init__()
+        self.alpha = alpha
+
+    def update(self, log_probs: Tensor) -> None:
+        """Nothing to learn."""
+
+
+class LearnedTemperature(nn.Module):
+    """Learns log α, which keeps α positive."""
+
+    def __init__(
+        self, alpha: float, make_optimizer: OptimizerFactory, *, target_entropy: float, device: torch.device
+    ) -> None:
+        super().__init__()
+        self.log_alpha = nn.Parameter(torch.tensor(math.log(alpha), device=device))
+        self.optimizer = make_optimizer([self.log_alpha])
+        self.target_entropy = target_entropy
+
+    @property
+    def alpha(self) -> float:
+        return math.exp(self.log_alpha.item())
+
+    def update(self, log_probs: Tensor) -> None:
+        self.optimizer.zero_grad()
+        temperature_loss(self.log_alpha, log_probs, target_entropy=self.target_entropy).backward()
+        self.optimizer.step()

@@ -1,0 +1,1 @@
+"""Networks that value actions, and the targets that they are fitted to."""

@@ -1,0 +1,36 @@
+"""Compares what a critic predicts with what its policy really earns."""
+
+from collections.abc import Callable
+from contextlib import closing
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from infrastructure.agent import Metrics
+from infrastructure.rl_trainer import Trainer
+from infrastructure.runner import Runner
+from infrastructure.seeds import evaluation_seeds
+
+EPISODES = 5
+NEGLIGIBLE = 0.01
+
+
+def predicted_and_true_values(trainer: Trainer, q_value: Callable[[Tensor, Tensor], Tensor]) -> Metrics:
+    """Q(s, a) at the start of a few deterministic episodes, and the discounted reward that then followed.
+
+    An episode is cut off once the discount has made the rest negligible. The seeds are not those of the
+    final evaluation.
+    """
+    config = trainer.config
+    seeds = evaluation_seeds(trainer.seed, config.eval_episodes + EPISODES)[-EPISODES:]
+    with closing(config.make_envs(EPISODES)) as envs, torch.no_grad():
+        runner = Runner(envs, trainer.agent, trainer.normalizer, seeds=seeds, training=False)
+        step, _ = runner.step()
+        predicted = q_value(*(torch.as_tensor(x, device=trainer.device) for x in (step.obs, step.actions)))
+        earned, weights = np.zeros(EPISODES), np.ones(EPISODES)
+        while weights.max() > NEGLIGIBLE:
+            earned += weights * step.rewards
+            weights *= config.gamma * ~(step.terminated | step.truncated)
+            step, _ = runner.step()
+    return {"predicted_q": predicted.mean(), "true_q": float(earned.mean())}

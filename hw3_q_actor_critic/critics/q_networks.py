@@ -1,0 +1,58 @@
+"""Q(s, a): a row of values for discrete actions, or K opinions of one continuous action."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from infrastructure.envs import Spaces
+from infrastructure.exercises import exercise
+from infrastructure.pytorch_util import EnsembleMLP, PixelEncoder, build_mlp
+
+
+@exercise("hw3.dueling", track="extension")
+def dueling_q_values(values: Tensor, advantages: Tensor) -> Tensor:
+    """Join a state's value with its actions' advantages (Wang et al., 2016).
+
+        Q(s, a) = V(s) + A(s, a) − mean_b A(s, b)
+
+    Args:
+        values: [B].
+        advantages: [B, A].
+
+    Returns:
+        [B, A], with gradients flowing into both inputs, through every term.
+    """
+    # BEGIN SOLUTION
+    return values[:, None] + advantages - advantages.mean(dim=-1, keepdim=True)
+    # END SOLUTION
+
+
+class DuelingHead(nn.Module):
+    """Reads the first of `[B, 1 + A]` outputs as the value, and the rest as advantages."""
+
+    def forward(self, outputs: Tensor) -> Tensor:
+        return dueling_q_values(outputs[:, 0], outputs[:, 1:]).float()
+
+
+def build_q_network(spaces: Spaces, hidden: Sequence[int], *, dueling: bool) -> nn.Module:
+    """A network from `[B, ...]` observations to `[B, A]` values."""
+    encoder = [PixelEncoder(spaces.obs.shape)] if spaces.has_pixels else []
+    features = encoder[0].size if encoder else spaces.obs_size
+    body = build_mlp(features, spaces.num_choices + dueling, hidden, output_gain=0.1, activation=nn.ReLU)
+    return nn.Sequential(*encoder, *body, *[DuelingHead()] * dueling)
+
+
+class Critics(nn.Module):
+    """K critics of continuous actions: `critics(obs, actions)` gives [K, B]."""
+
+    def __init__(self, net: nn.Module) -> None:
+        super().__init__()
+        self.net = net
+
+    def forward(self, obs: Tensor, actions: Tensor) -> Tensor:
+        return self.net(torch.cat([obs, actions.float()], dim=-1)).squeeze(-1)
+
+
+def build_critics(obs_size: int, action_size: int, hidden: Sequence[int], *, count: int) -> Critics:
+    return Critics(EnsembleMLP(count, obs_size + action_size, 1, hidden))

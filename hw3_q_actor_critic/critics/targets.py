@@ -1,0 +1,161 @@
+"""What a critic is fitted to: a reward, plus an estimate of all that follows."""
+
+import torch
+from torch import Tensor, nn
+
+from infrastructure.exercises import exercise
+
+
+@exercise("hw3.td_target")
+def td_target(rewards: Tensor, next_q: Tensor, *, terminated: Tensor, gamma: float | Tensor) -> Tensor:
+    """Q-learning's target, which assumes that the best action is taken next.
+
+        y = r + γ (1 − terminated) max_a Q(s′, a)
+
+    Args:
+        rewards: [B].
+        next_q: [B, A], the values at the next observation.
+        terminated: [B] bool. A time limit is not termination, so such a step still bootstraps.
+        gamma: a float, or [B].
+
+    Returns:
+        [B] targets, with no gradient. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    return (rewards + gamma * ~terminated * next_q.amax(dim=-1)).detach()
+    # END SOLUTION
+
+
+@exercise("hw3.double_q_target")
+def double_q_target(
+    rewards: Tensor,
+    next_q_online: Tensor,
+    next_q_target: Tensor,
+    *,
+    terminated: Tensor,
+    gamma: float | Tensor,
+) -> Tensor:
+    """Let the online network choose the next action, and the target network value it.
+
+        y = r + γ (1 − terminated) Q_target(s′, argmax_a Q_online(s′, a))
+
+    Args:
+        rewards: [B].
+        next_q_online, next_q_target: [B, A], each network's values at the next observation.
+        terminated: [B] bool.
+        gamma: a float, or [B].
+
+    Returns:
+        [B] targets, with no gradient. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    best = next_q_online.argmax(dim=-1, keepdim=True)
+    next_values = next_q_target.gather(-1, best).squeeze(-1)
+    return (rewards + gamma * ~terminated * next_values).detach()
+    # END SOLUTION
+
+
+@exercise("hw3.polyak")
+def polyak_update(online: nn.Module, target: nn.Module, *, tau: float) -> None:
+    """Move a target network part of the way toward the online one.
+
+        θ_target ← (1 − τ) θ_target + τ θ_online
+
+    Every parameter of `target` changes in place, with no gradient recorded, and shares no memory with
+    `online` afterwards. Buffers, such as a batch norm's statistics, are copied outright whatever τ is.
+
+    Args:
+        online: stays as it is.
+        target: a network of the same design.
+        tau: τ, above 0 and up to 1, which makes an exact copy.
+    """
+    # BEGIN SOLUTION
+    with torch.no_grad():
+        for old, new in zip(target.parameters(), online.parameters(), strict=True):
+            old.lerp_(new, tau)
+        for old_buffer, new_buffer in zip(target.buffers(), online.buffers(), strict=True):
+            old_buffer.copy_(new_buffer)
+    # END SOLUTION
+
+
+@exercise("hw3.soft_target")
+def soft_q_target(
+    rewards: Tensor,
+    next_qs: Tensor,
+    next_log_probs: Tensor,
+    *,
+    terminated: Tensor,
+    gamma: float | Tensor,
+    alpha: float,
+) -> Tensor:
+    """SAC's target, in which the next action's surprise counts as reward.
+
+        y = r + γ (1 − terminated) [ min_k Q_k(s′, a′) − α log π(a′ | s′) ]
+
+    Args:
+        rewards: [B].
+        next_qs: [K, B], from any number K of target critics, at an action a′ drawn from the policy.
+        next_log_probs: [B], of that action.
+        terminated: [B] bool.
+        gamma: a float, or [B].
+        alpha: α, the temperature.
+
+    Returns:
+        [B] targets, with no gradient. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    next_values = next_qs.amin(dim=0) - alpha * next_log_probs
+    return (rewards + gamma * ~terminated * next_values).detach()
+    # END SOLUTION
+
+
+@exercise("hw3.twin_target", track="extension")
+def twin_q_target(rewards: Tensor, next_qs: Tensor, *, terminated: Tensor, gamma: float | Tensor) -> Tensor:
+    """TD3's target, which believes the least hopeful critic.
+
+        y = r + γ (1 − terminated) min_k Q_k(s′, a′)
+
+    Args:
+        rewards: [B].
+        next_qs: [K, B], from any number K of target critics, even one.
+        terminated: [B] bool.
+        gamma: a float, or [B].
+
+    Returns:
+        [B] targets, with no gradient. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    return (rewards + gamma * ~terminated * next_qs.amin(dim=0)).detach()
+    # END SOLUTION
+
+
+@exercise("hw3.n_step", track="extension")
+def n_step_returns(
+    rewards: Tensor, next_values: Tensor, *, terminated: Tensor, truncated: Tensor, gamma: float, n: int
+) -> Tensor:
+    """Sum up to n rewards before trusting a value.
+
+        G_t = r_t + γ r_{t+1} + … + γ^(k−1) r_{t+k−1} + γ^k (1 − terminated_{t+k−1}) V(s′_{t+k−1})
+
+    The window has k = n steps, or fewer if it first meets a terminated step, a truncated step or the
+    stream's last step. That step is then its last. For example, rewards [1, 2, 4] that end in termination,
+    with next values of 8, γ = 0.5 and n = 2, give [4, 4, 4].
+
+    Args:
+        rewards: [T, N]: T steps in each of N environments. One column can hold several episodes.
+        next_values: [T, N], V(s′_t) at the observation that step t reached, before any reset. They are
+            finite everywhere, and not masked for you.
+        terminated, truncated: [T, N] bool. Terminated wins if both are set.
+        gamma: γ, above 0 and up to 1.
+        n: at least 1, and perhaps more than T.
+
+    Returns:
+        A [T, N] tensor. No input needs a gradient, and none may be changed.
+    """
+    # BEGIN SOLUTION
+    future = next_values
+    for _ in range(n):  # Each pass turns the k-step returns into the (k + 1)-step returns.
+        returns = rewards + gamma * ~terminated * future
+        future = torch.where(truncated, next_values, torch.cat([returns[1:], next_values[-1:]]))
+    return returns
+    # END SOLUTION

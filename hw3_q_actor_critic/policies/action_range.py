@@ -1,0 +1,42 @@
+"""The bounds of continuous actions."""
+
+import torch
+from gymnasium.spaces import Box
+from torch import Tensor, nn
+
+from infrastructure.envs import Spaces
+from infrastructure.errors import CourseError
+
+
+class ActionRange(nn.Module):
+    """Maps between (−1, 1), where tanh lands, and a task's own bounds. Each attribute is [D]."""
+
+    low: Tensor
+    high: Tensor
+    centre: Tensor
+    scale: Tensor
+
+    def __init__(self, low: Tensor, high: Tensor) -> None:
+        super().__init__()
+        for name, value in {
+            "low": low,
+            "high": high,
+            "centre": (high + low) / 2,
+            "scale": (high - low) / 2,
+        }.items():
+            self.register_buffer(name, value.float())
+
+    @classmethod
+    def of(cls, spaces: Spaces) -> "ActionRange":
+        space = spaces.actions
+        if not (isinstance(space, Box) and space.is_bounded() and (space.low < space.high).all()):
+            raise CourseError(
+                f"This agent needs continuous actions between two bounds, not the action space {space}."
+            )
+        return cls(torch.tensor(space.low), torch.tensor(space.high))
+
+    def stretch(self, squashed: Tensor) -> Tensor:
+        return self.centre + self.scale * squashed
+
+    def shrink(self, actions: Tensor) -> Tensor:
+        return (actions - self.centre) / self.scale

@@ -1,0 +1,42 @@
+"""TD3's policy, which gives one action for each observation."""
+
+import torch
+from torch import Tensor, nn
+
+from hw3_q_actor_critic.policies.action_range import ActionRange
+from infrastructure.exercises import exercise
+
+
+class DeterministicPolicy(nn.Module):
+    """μ(s): [B, obs_size] gives [B, D] actions inside the bounds."""
+
+    def __init__(self, net: nn.Module, bounds: ActionRange) -> None:
+        super().__init__()
+        self.net = net
+        self.bounds = bounds
+
+    def forward(self, obs: Tensor) -> Tensor:
+        return self.bounds.stretch(self.net(obs).tanh())
+
+
+@exercise("hw3.smoothing", track="extension")
+def smooth_actions(
+    actions: Tensor, noise: Tensor, *, low: Tensor, high: Tensor, std: float, clip: float
+) -> Tensor:
+    """Blur the target policy's actions, so that it cannot exploit a narrow peak in the critic.
+
+        a′ = clamp(a + scale × clamp(std × noise, −clip, clip), low, high),    scale = (high − low) / 2
+
+    Args:
+        actions: [B, D], inside the bounds.
+        noise: [B, D], drawn from a standard normal.
+        low, high: [D], the bounds.
+        std, clip: in units of `scale`, so that they suit any task.
+
+    Returns:
+        A [B, D] tensor. No input needs a gradient, and none may be changed.
+    """
+    # BEGIN SOLUTION
+    offsets = (std * noise).clamp(-clip, clip) * (high - low) / 2
+    return torch.clamp(actions + offsets, low, high)
+    # END SOLUTION

@@ -1,0 +1,32 @@
+"""Exploring with nothing but action values."""
+
+import torch
+from torch import Tensor
+
+from infrastructure.exercises import exercise
+
+
+@exercise("hw3.epsilon_greedy")
+def epsilon_greedy(q_values: Tensor, *, epsilon: float) -> Tensor:
+    """Take the best action, except that with probability ε take one at random.
+
+    The random action is uniform over all A actions, the best one included. Each row tosses its own
+    coin and draws its own action. Draw from torch's or NumPy's global generator, which a run seeds.
+
+    Args:
+        q_values: [B, A], with no gradient. They may not be changed. Break ties any way you like.
+        epsilon: ε, anywhere from 0 to 1, both included.
+
+    Returns:
+        A [B] int64 tensor.
+    """
+    # BEGIN SOLUTION
+    best = q_values.argmax(dim=-1)
+    explores = torch.rand_like(q_values[:, 0]) < epsilon
+    return torch.where(explores, torch.randint_like(best, q_values.shape[1]), best)
+    # END SOLUTION
+
+
+def decayed(start: float, end: float, progress: float, *, over: float) -> float:
+    """A straight line from `start` to `end` over this share of the run, and `end` from then on."""
+    return end if progress >= over else start + (end - start) * progress / over

@@ -1,0 +1,163 @@
+"""Homework 3's experiments. A variant is its plain preset with one thing changed."""
+
+from dataclasses import replace
+from typing import Any
+
+from hw3_q_actor_critic.agents.ac_agent import ACConfig
+from hw3_q_actor_critic.agents.dqn_agent import DQNConfig
+from hw3_q_actor_critic.agents.sac_agent import SACConfig
+from hw3_q_actor_critic.agents.tabular import TabularConfig
+from hw3_q_actor_critic.agents.td3_agent import TD3Config
+from infrastructure.config import Config
+
+Settings = dict[str, Any]
+
+CLIFF: Settings = {"env": "CliffWalking-v1", "target_return": -13, "max_episode_steps": 100, "num_envs": 1}
+PENDULUM: Settings = {
+    "env": "Pendulum-v1",
+    "target_return": -200,
+    "total_steps": 12_000,
+    "num_envs": 4,
+    "updates_per_round": 24,
+    "gamma": 0.98,
+    "tau": 0.02,
+    "lr": 3e-3,
+    "lr_schedule": "linear",
+    "max_grad_norm": None,
+    "eval_episodes": 100,  # A return depends so much on the starting angle that 20 would leave it to luck.
+}
+LOCOMOTION: Settings = {
+    "total_steps": 300_000,
+    "num_envs": 1,
+    "warm_up_steps": 10_000,
+    "updates_per_round": 8,
+    "batch_size": 256,
+    "hidden": (256, 256),
+    "lr": 3e-4,
+    "max_grad_norm": None,
+    "alpha": 0.2,
+}
+
+dqn_cartpole = DQNConfig(
+    about="DQN, with a target network",
+    env="CartPole-v1",
+    target_return=475,
+    total_steps=60_000,
+    num_envs=4,
+    rollout_steps=16,
+    lr=2e-3,
+    lr_schedule="linear",
+    max_grad_norm=10,
+    target_period=50,
+    # Values reach 100 here. With the usual δ of 1, the rare steps at which the pole falls count for too little.
+    huber_delta=30,
+)
+dqn_casino = DQNConfig(
+    about="Every true value is 0, but DQN's climb",
+    env="course/Casino-v0",
+    total_steps=20_000,
+    num_envs=4,
+    rollout_steps=16,
+    buffer_size=2000,
+    gamma=0.9,
+    max_grad_norm=10,
+)
+sac_pendulum = SACConfig(about="SAC, with a fixed temperature of 0.1", **PENDULUM)
+td3_pendulum = TD3Config(about="Extension: TD3", **PENDULUM)
+
+PRESETS: dict[str, Config] = {
+    "dqn_cartpole": dqn_cartpole,
+    "dqn_cartpole_no_target": replace(
+        dqn_cartpole,
+        about="The target network is copied at every update: values explode",
+        target_return=None,
+        target_period=1,
+    ),
+    "dqn_cartpole_dueling": replace(dqn_cartpole, about="Extension: a dueling head", dueling=True),
+    "dqn_casino": dqn_casino,
+    "dqn_breakout": DQNConfig(
+        about="Extension: a convolutional DQN on MinAtar (pip install minatar)",
+        env="MinAtar/Breakout-v1",
+        target_return=10,
+        total_steps=400_000,
+        num_envs=16,
+        updates_per_round=12,
+        batch_size=64,
+        buffer_size=100_000,
+        warm_up_steps=5000,
+        hidden=(128,),
+        lr_schedule="linear",
+        max_grad_norm=10,
+        target_period=250,
+        final_epsilon=0.02,
+        double_q=True,
+        n_step=3,
+    ),
+    "dqn_pong_long": DQNConfig(
+        about="Extension: Atari, in about X hours and 2 GB (pip install ale-py opencv-python-headless)",
+        env="ALE/Pong-v5",
+        target_return=10,
+        total_steps=1_500_000,
+        num_envs=4,
+        rollout_steps=4,
+        updates_per_round=4,
+        batch_size=32,
+        buffer_size=200_000,
+        warm_up_steps=20_000,
+        hidden=(512,),
+        lr=1e-4,
+        max_grad_norm=10,
+        target_period=500,
+        final_epsilon=0.01,
+        exploration_share=0.1,
+        clip_rewards=True,
+        double_q=True,
+        n_step=3,
+    ),
+    "double_dqn_cartpole": replace(dqn_cartpole, about="Double DQN", double_q=True),
+    "double_dqn_casino": replace(dqn_casino, about="Double DQN's values climb less", double_q=True),
+    "nstep_dqn_cartpole": replace(dqn_cartpole, about="Extension: targets from 3 steps of reward", n_step=3),
+    "nstep_dqn_cartpole_n30": replace(
+        dqn_cartpole, about="Extension: 30 steps, most from an older policy", target_return=None, n_step=30
+    ),
+    "per_dqn_cartpole": replace(dqn_cartpole, about="Extension: prioritised replay", priority_alpha=0.6),
+    "ac_cartpole": ACConfig(
+        about="An actor-critic built on your homework 2",
+        env="CartPole-v1",
+        target_return=475,
+        lr=3e-3,
+        lr_schedule="linear",
+        normalize_obs=True,
+        normalize_rewards=True,
+    ),
+    "sac_pendulum": sac_pendulum,
+    "sac_pendulum_hot": replace(
+        sac_pendulum, about="A temperature of 5: entropy beats reward", target_return=None, alpha=5
+    ),
+    "sac_pendulum_auto": replace(
+        sac_pendulum, about="Extension: the temperature is learned, from 5", alpha=5, learn_alpha=True
+    ),
+    "sac_hopper_long": SACConfig(
+        about="SAC learns to hop, in about X minutes", env="Hopper-v5", target_return=2000, **LOCOMOTION
+    ),
+    "sac_halfcheetah_long": SACConfig(
+        about="SAC learns to run, in about X minutes", env="HalfCheetah-v5", target_return=5000, **LOCOMOTION
+    ),
+    "td3_pendulum": td3_pendulum,
+    "td3_pendulum_one_critic": replace(
+        td3_pendulum, about="Extension: one critic, whose values are higher", num_critics=1
+    ),
+    "td3_pendulum_ddpg": replace(
+        td3_pendulum,
+        about="Extension: DDPG, with no twin, smoothing or delay",
+        num_critics=1,
+        smoothing_std=0,
+        policy_delay=1,
+    ),
+    "value_iteration_cliff": TabularConfig(
+        about="Warm-up: value iteration", **CLIFF, value_iteration=True, total_steps=3000, rollout_steps=100
+    ),
+    "q_learning_cliff": TabularConfig(
+        about="Warm-up: Q-learning in a table", **CLIFF, total_steps=12_000, lr=0.5
+    ),
+}

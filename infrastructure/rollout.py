@@ -1,0 +1,89 @@
+"""Experience in the order in which it happened: one step, and a rollout of many."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from infrastructure.agent import Array, State
+
+
+@dataclass(frozen=True)
+class Transition:
+    """One step in each of N environments. The fields are `Rollout`'s, without the time axis."""
+
+    obs: Array
+    actions: Array
+    rewards: Array
+    next_obs: Array
+    terminated: Array
+    truncated: Array
+    state: State = field(default_factory=dict)
+    extras: dict[str, Tensor] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """T consecutive steps in each of N environments.
+
+    With several agents in an environment, observations, actions and rewards gain an axis:
+    `[T, N, A, ...]`. The three flags stay `[T, N]`.
+
+    Attributes:
+        obs: [T, N, ...] what the agent saw.
+        actions: [T, N] int64 for one choice, [T, N, D] int64 for several, [T, N, D] float if continuous.
+        rewards: [T, N].
+        next_obs: [T, N, ...] what each step reached, before any reset. It differs from `obs[t + 1]`
+            only where an episode ended.
+        terminated: [T, N] bool. The task itself ended, so no reward follows.
+        truncated: [T, N] bool. A time limit cut the episode short; rewards would have followed.
+        valid: [T, N] bool. False on the padding after an episode's end, when whole episodes are collected.
+        state: the agent's memory before each step, each [T, N, ...].
+        extras: what `act` noted at each step, each [T, N, ...].
+    """
+
+    obs: Tensor
+    actions: Tensor
+    rewards: Tensor
+    next_obs: Tensor
+    terminated: Tensor
+    truncated: Tensor
+    valid: Tensor
+    state: State = field(default_factory=dict)
+    extras: dict[str, Tensor] = field(default_factory=dict)
+
+
+class RolloutBuffer:
+    """Gathers transitions in order, and hands them over as one rollout."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self._steps: list[Transition] = []
+        self._valid: list[Array] = []
+
+    def add(self, transition: Transition, *, valid: Array | None = None) -> None:
+        """Keep a transition, whose arrays the caller must not change afterwards."""
+        self._steps.append(transition)
+        self._valid.append(np.ones_like(transition.terminated) if valid is None else valid)
+
+    def take(self) -> Rollout:
+        """Everything added so far, which leaves the buffer empty."""
+        steps, valid = self._steps, self._valid
+        self._steps, self._valid = [], []
+        return Rollout(
+            obs=self._stack([step.obs for step in steps]),
+            actions=self._stack([step.actions for step in steps]),
+            rewards=self._stack([step.rewards for step in steps]),
+            next_obs=self._stack([step.next_obs for step in steps]),
+            terminated=self._stack([step.terminated for step in steps]),
+            truncated=self._stack([step.truncated for step in steps]),
+            valid=self._stack(valid),
+            state={name: torch.stack([step.state[name] for step in steps]) for name in steps[0].state},
+            extras={name: torch.stack([step.extras[name] for step in steps]) for name in steps[0].extras},
+        )
+
+    def _stack(self, arrays: list[Array]) -> Tensor:
+        stacked = np.stack(arrays)
+        dtype = torch.float32 if stacked.dtype.kind == "f" else None
+        return torch.as_tensor(stacked, dtype=dtype, device=self.device)
