@@ -4,7 +4,8 @@ Each diagnosis states something that holds on every case, so it is true whatever
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from autograder.outcomes import (
     LATER,
     RTOL,
     SINGLE,
+    TERMINATED,
+    TRUNCATED,
     CaseInfo,
     Numbers,
     Trial,
@@ -43,6 +46,9 @@ class Pair(NamedTuple):
 RETURNED = {"NoneType": "none", "list": "list", "tuple": "list", "ndarray": "array", "float": "number"}
 
 CRASHES = {
+    "you can only change requires_grad flags of leaf": Diagnosis(
+        "gradient-stopped-in-place", "A computed tensor's gradient cannot be switched off in place."
+    ),
     "with a bool tensor is not supported": Diagnosis(
         "arithmetic-on-flags", "The flags are bool, and torch will not subtract a bool: negate or convert it."
     ),
@@ -87,9 +93,14 @@ def diagnose(trials: Sequence[Trial]) -> Diagnosis | None:
         )
 
     pairs = _suspects(trials)
-    patterns = (_shape, _not_finite, _gradient, _never_moved, _sign, _factor, _offset, _time, _episode_ends)
-    found = (pattern(pairs) for pattern in patterns) if pairs else ()
-    return next(filter(None, found), None) or _only_in_some_cases(trials)
+    exact = (_shape, _not_finite, _gradient, _never_moved, _sign, _factor, _offset, _clamped, _time)
+    return (
+        next(filter(None, (pattern(pairs) for pattern in exact if pairs)), None)
+        or _only_in_some_cases(trials, ignored=(TERMINATED, TRUNCATED))
+        or _episode_ends(pairs)
+        or _only_in_some_cases(trials)
+        or _only_some_outputs(trials, pairs)
+    )
 
 
 def _suspects(trials: Sequence[Trial]) -> list[Pair]:
@@ -180,26 +191,45 @@ def _factor(pairs: Sequence[Pair]) -> Diagnosis | None:
     if all(pair.is_(0 * pair.expected) for pair in pairs):
         return Diagnosis("always-zero", f"{_subject(pairs)} is always zero.")
 
-    # Each candidate: its name, how it reads, and its value in a case, if it has one there.
-    factors: list[tuple[str, str, Callable[[CaseInfo], float | None]]] = [
-        ("sum-for-mean", "B times too large: a sum where there should be a mean", lambda case: case.size),
-        ("mean-for-sum", "B times too small: divided by B once too often", lambda case: _inverse(case.size)),
+    # Each candidate: its name, how it reads, and its value in each pair, or NaN where it has none.
+    sizes = np.array([pair.case.size or np.nan for pair in pairs])
+    factors = [
+        ("sum-for-mean", "B times too large: a sum where there should be a mean", sizes),
+        ("mean-for-sum", "B times too small: divided by B once too often", 1 / sizes),
     ]
-    for name in (name for name, value in largest.case.inputs.items() if isinstance(value, float)):
-        factors += [
-            ("constant-factor", f"scaled by `{name}`", lambda c, n=name: c.inputs.get(n)),  # type: ignore[misc]
-            ("constant-factor", f"missing a factor of `{name}`", lambda c, n=name: _inverse(c.inputs.get(n))),  # type: ignore[misc]
-        ]
-    factors.append(("constant-factor", f"always {ratio:.4g} times the right value", lambda case: ratio))
-    for name, reads, factor in factors:
-        known = [(pair, value) for pair in pairs if (value := factor(pair.case)) is not None]
-        if 2 * len(known) > len(pairs) and all(pair.is_(value * pair.expected) for pair, value in known):
+    for setting in largest.case.inputs:
+        given = [pair.case.inputs.get(setting) for pair in pairs]
+        values = np.array([value if isinstance(value, float) and value else np.nan for value in given])
+        factors.append(("constant-factor", f"scaled by `{setting}`", values))
+        factors.append(("constant-factor", f"missing a factor of `{setting}`", 1 / values))
+    factors.append(
+        ("constant-factor", f"always {ratio:.4g} times the right value", np.full(len(pairs), ratio))
+    )
+    for name, reads, values in factors:
+        known = [(pair, value) for pair, value in zip(pairs, values, strict=True) if not np.isnan(value)]
+        wrong = [pair for pair, _ in known if not pair.is_(pair.expected)]
+        if (
+            wrong
+            and 2 * len(known) > len(pairs)
+            and all(pair.is_(value * pair.expected) for pair, value in known)
+        ):
             return Diagnosis(name, f"{_subject(pairs)} is {reads}.")
     return None
 
 
-def _inverse(value: float | None) -> float | None:
-    return 1 / value if value else None
+def _clamped(pairs: Sequence[Pair]) -> Diagnosis | None:
+    got = np.concatenate([pair.got.ravel() for pair in pairs])
+    low, high = got.min(), got.max()
+    if len(np.unique(got)) > 4 and all(pair.is_(pair.expected.clip(low, high)) for pair in pairs):
+        side = (
+            f"below {low:.4g}"
+            if any((pair.expected < low - 1e-3).any() for pair in pairs)
+            else f"above {high:.4g}"
+        )
+        return Diagnosis(
+            "clamped", f"{_subject(pairs)} is right, except that it never goes {side}. Is it clamped?"
+        )
+    return None
 
 
 def _offset(pairs: Sequence[Pair]) -> Diagnosis | None:
@@ -232,23 +262,21 @@ def _episode_ends(pairs: Sequence[Pair]) -> Diagnosis | None:
     seen: set[str] = set()
     for pair in pairs:
         terminated = pair.case.inputs.get("terminated")
-        if terminated is None or terminated.shape != pair.expected.shape:
+        if pair.name != "result" or np.shape(terminated) != pair.expected.shape or terminated is None:
             return None
         endings = _endings(terminated, pair.case.inputs.get("truncated"))
         seen.update(endings.flat)
         wrong.update(endings[~np.isclose(pair.got, pair.expected, rtol=RTOL, atol=pair.case.atol)])
-    if not wrong or wrong == seen:
+    if not wrong or "running" in wrong or wrong == seen or {"terminated", "truncated", "last"} <= wrong:
         return None
+    if wrong == {"both"}:
+        return Diagnosis("wrong-only-with-both-flags", "It is wrong only where a step has both flags set.")
     reads = {
         "terminated": "terminates",
         "truncated": "is truncated",
-        "both": "is terminated and truncated at once",
         "last": "is still running at the rollout's last step",
-        "running": "goes on",
     }
-    kinds = [kind for kind in reads if kind in wrong and (kind != "both" or wrong == {"both"})]
-    if {"terminated", "truncated", "last"} <= wrong:
-        return None
+    kinds = [kind for kind in reads if kind in wrong]
     where = " or ".join(reads[kind] for kind in kinds)
     return Diagnosis(
         f"wrong-only-at-{'-and-'.join(kinds)}-steps", f"It is wrong only where an episode {where}."
@@ -269,14 +297,36 @@ def _endings(
     return endings
 
 
-def _only_in_some_cases(trials: Sequence[Trial]) -> Diagnosis | None:
-    """A tag that every failing case has, and no passing one."""
-    failed = [trial for trial in trials if not trial.passed]
-    passed = [trial for trial in trials if trial.passed]
-    for tag in failed[0].case.tags if passed else ():
-        on_no_passing_case = tag == SINGLE or not any(tag in trial.case.tags for trial in passed)
-        if on_no_passing_case and all(tag in trial.case.tags for trial in failed):
-            return Diagnosis("wrong-only-" + re.sub(r"\W+", "-", tag.lower()), f"It is wrong only {tag}.")
+def _only_in_some_cases(trials: Sequence[Trial], *, ignored: Sequence[str] = ()) -> Diagnosis | None:
+    """One tag, or else two together, that every failing case has and no passing one."""
+    failed = [trial.case.tags for trial in trials if not trial.passed]
+    passed = [set(trial.case.tags) for trial in trials if trial.passed]
+    shared = [tag for tag in failed[0] if tag not in ignored and all(tag in tags for tags in failed)]
+    for tags in (*combinations(shared, 1), *combinations(shared, 2)) if passed else ():
+        if tags == (SINGLE,) or not any(others.issuperset(tags) for others in passed):
+            when = " and ".join(tags)
+            return Diagnosis("wrong-only-" + re.sub(r"\W+", "-", when.lower()), f"It is wrong only {when}.")
+    return None
+
+
+def _only_some_outputs(trials: Sequence[Trial], pairs: Sequence[Pair]) -> Diagnosis | None:
+    """What comes out right narrows the search, too."""
+    outputs = {name for trial in trials for name in trial.got.outputs}
+    wrong = {name for trial in trials for name in trial.wrong_outputs()}
+    gradients = {name for name in outputs if name.startswith(GRADIENT)}
+    if wrong == {"result"} and any(
+        trial.expected.outputs[name].any() for trial in trials for name in gradients
+    ):
+        return Diagnosis("value-wrong-gradient-right", "Its gradients are right, but its value is not.")
+
+    def networks(names: Iterable[str]) -> set[str]:
+        return {name.split()[-1].partition(".")[0] for name in names if name.startswith(CHANGE)}
+
+    moved = networks(pair.name for pair in pairs)
+    if len(moved) == 1 and (others := networks(outputs) - moved):
+        (name,) = moved
+        sentence = f"In the first step `{name}` moves wrongly, but `{'`, `'.join(sorted(others))}` rightly."
+        return Diagnosis(f"wrong-only-in-{name.replace('_', '-')}", sentence)
     return None
 
 

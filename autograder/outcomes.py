@@ -19,7 +19,9 @@ GRADIENT = "gradient into "
 CHANGE = "change in "  # Of a parameter, after one gradient step.
 LATER = "later change in "  # After further steps, where any earlier fault has compounded.
 
+# Tags of cases that the diagnoses know about.
 SINGLE = "when B = 1"
+TERMINATED, TRUNCATED = "when an episode terminates", "when an episode is truncated"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -105,7 +105,11 @@ def run_case(case: Case, seed: int) -> Outcome:
 
     returned = case.call(case.inputs | copies)
     outputs = {name: _as_numbers(value) for name, value in returned.items()}
-    changed = tuple(name for name, copy in copies.items() if not torch.equal(copy, originals[name]))
+    changed = tuple(
+        name
+        for name, copy in copies.items()
+        if not copy.equal(originals[name]) or (name in leaves and not copy.requires_grad)
+    )
 
     tracked = [value for value in returned.values() if isinstance(value, Tensor) and value.requires_grad]
     if leaves and tracked:

@@ -13,15 +13,16 @@ import shutil
 import sys
 from pathlib import Path
 from statistics import fmean, median
+from typing import Any
 
 import numpy as np
 
 from autograder.staff.markers import homework_folders
 from infrastructure.config import Config
 from infrastructure.errors import unknown
-from infrastructure.experiment import Experiment, run_experiment
+from infrastructure.experiment import Experiment, run_experiment, stored_config
 from infrastructure.logger import read_metrics
-from infrastructure.run_folder import RunFolder, as_stored
+from infrastructure.run_folder import RunFolder
 from infrastructure.terminal import exit_status
 
 RUNS = Path("runs/benchmark")
@@ -38,12 +39,16 @@ def all_presets(homeworks: list[int]) -> dict[str, Config]:
     }
 
 
+def seeds_for(preset: Config) -> range:
+    return range(3 if preset.about.startswith("Extension") else 5)
+
+
 def finished_run(name: str, preset: Config, seed: int) -> RunFolder:
     folder = RunFolder(RUNS / name / f"seed{seed}")
     if folder.record.exists():
         record = folder.read()
-        labels = {"about": None, "target_return": None}
-        is_current = record.config | labels == as_stored(dataclasses.asdict(preset)) | labels
+        labels: dict[str, Any] = {"about": preset.about, "target_return": preset.target_return}
+        is_current = dataclasses.replace(stored_config(record, preset), **labels) == preset
         if is_current and record.status in ("finished", "diverged"):
             return folder
         shutil.rmtree(folder.path)
@@ -65,7 +70,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("presets", nargs="*", help="the default is all but the _long ones")
     parser.add_argument("--hw", type=int, nargs="+", default=[])
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2, 3, 4])
+    parser.add_argument(
+        "--seeds", type=int, nargs="+", help="the default is 0 to 4, or 0 to 2 for an extension"
+    )
     args = parser.parse_args()
     presets = all_presets(args.hw)
     for name in set(args.presets) - presets.keys():
@@ -75,7 +82,7 @@ def main() -> int:
     print("|---|---|---|---|---|---|")
     missed = False
     for name in args.presets or [name for name in presets if not name.endswith("_long")]:
-        folders = [finished_run(name, presets[name], seed) for seed in args.seeds]
+        folders = [finished_run(name, presets[name], seed) for seed in args.seeds or seeds_for(presets[name])]
         records = [folder.read() for folder in folders]
         returns = [record.eval_return for record in records]
         goal = "none | "

@@ -5,7 +5,6 @@ import functools
 import importlib
 import sys
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from infrastructure.exercises import Unsolved, homework_of
 from infrastructure.experiment import Experiment, run_experiment, stored_config
 from infrastructure.flags import Options, parse_flags
 from infrastructure.parallel import run_in_parallel
-from infrastructure.pytorch_util import pick_device
+from infrastructure.rl_trainer import Trainer
 from infrastructure.run_folder import RunFolder, RunRecord, folder_to_resume, unused_folder
 from infrastructure.terminal import INTERRUPTED, exit_status
 
@@ -96,10 +95,8 @@ def _run_seeds(name: str, preset: Config, settings: dict[str, Any], options: Opt
         for seed in options.seeds
     ]
     # Bad input is refused once here, and not by each process.
-    pick_device(options.device)
     released_solutions(options.borrow)
-    with closing(experiments[0].config.make_envs(1)):
-        pass
+    Trainer(experiments[0].config, device=options.device).envs.close()
     statuses = run_in_parallel([functools.partial(_run, experiment, homework) for experiment in experiments])
     if INTERRUPTED in statuses:
         return INTERRUPTED

@@ -69,7 +69,7 @@ def align(curves: Sequence[Curve], metric: str) -> tuple[NDArray[np.float64], ND
         np.array([(row["env_steps"], row[metric]) for row in c.rows if metric in row]).T for c in curves
     ]
     grid = max((steps for steps, _ in points), key=lambda steps: steps[-1])
-    return grid, np.array([np.interp(grid, *run, left=np.nan, right=np.nan) for run in points])
+    return grid, np.array([np.interp(grid, x, y, left=np.nan, right=np.nan) for x, y in points])
 
 
 def save_figure(figure: Figure, path: Path) -> None:

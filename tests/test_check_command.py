@@ -94,7 +94,7 @@ def test_list_gives_the_fixed_fields(capsys):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("check --only gae", "Nearest: hw2.gae"),
+        ("check --only hw2.gea", "Nearest: hw2.gae"),
         ("check --hw 99", "no homework 99"),
         ("check --time-limit 0", "positive"),
         ("debug hw2.nope", "Unknown exercise"),

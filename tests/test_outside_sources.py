@@ -10,6 +10,8 @@ from autograder.references import load_references
 from hw2_policy_gradient.agents.policy_gradient import discounted_returns, policy_gradient_loss, ppo_clip_loss
 from hw2_policy_gradient.critics.value_critic import gae
 from hw2_policy_gradient.policies.mlp_policy import entropy_bonus, log_prob
+from hw3_q_actor_critic.critics.targets import double_q_target, n_step_returns, td_target
+from hw3_q_actor_critic.policies.squashed_gaussian import tanh_gaussian_log_prob
 from infrastructure.errors import ROOT
 
 SHARED = ROOT.parent / "shared"
@@ -65,7 +67,33 @@ def test_policy_losses_and_their_gradients():
         agree(torch.autograd.grad(loss, log_ratio)[0], outputs["grad_log_ratio"])
 
 
+def test_n_step_returns():
+    for inputs, outputs in rlax("n_step_returns"):
+        del inputs["values"]
+        agree(n_step_returns(**as_columns(inputs))[:, 0], outputs["returns"])
+
+
+def test_q_targets():
+    for inputs, outputs in rlax("q_td_errors"):
+        q = inputs["q"].gather(1, inputs["actions"][:, None])[:, 0]
+        rewards, online, target = inputs["rewards"], inputs["next_q_online"], inputs["next_q_target"]
+        ends = {"terminated": inputs["terminated"], "gamma": inputs["gamma"]}
+        agree(td_target(rewards, target, **ends) - q, outputs["single"])
+        agree(double_q_target(rewards, online, target, **ends) - q, outputs["double"])
+
+
+def test_the_squashed_gaussian():
+    for inputs, outputs in rlax("tanh_gaussian_log_prob"):
+        agree(tanh_gaussian_log_prob(**inputs), outputs["log_prob"])
+
+
 TOPICS = {
+    "epsilon_greedy",
+    "dqn_target",
+    "sac",
+    "actor_critic",
+    "prioritised_replay",
+    "td3",
     "returns",
     "gae",
     "advantage_normalisation",
@@ -77,10 +105,16 @@ TOPICS = {
     "ppo",
 }
 OTHER_NAMES = {
+    "actor-uses-one-critic": "only-first-critic",
     "value-target-from-stale-advantages": "critic-not-trained",
     "nstep-bootstrap-through-terminal": "bootstraps-after-termination",
 }
 NO_SUCH_CODE = {
+    "no-random-warmup": "The warm-up is provided.",
+    "redq-pair-drawn-with-replacement": "No subset of critics is drawn.",
+    "tanh-correction-on-scaled-action": "The exercise never sees the bounds.",
+    "per-total-omits-last-item": "The sum tree is provided.",
+    "actor-ignores-lower-bound": "The stretching is provided.",
     "gae-terminal-uses-q-value": "GAE is given no Monte Carlo values.",
     "ppo-value-clip-takes-min": "The value loss is not clipped.",
     "ppo-value-clip-around-current": "The value loss is not clipped.",

@@ -12,7 +12,17 @@ from infrastructure.exercises import EXERCISES, swapped
 from infrastructure.rl_trainer import Trainer
 
 PRESETS = all_presets([])
-SHORT = {"total_steps": 96, "num_envs": 2, "rollout_steps": 12, "max_episode_steps": 10, "hidden": (8,)}
+SHORT = {
+    "warm_up_steps": 24,
+    "updates_per_round": 2,
+    "batch_size": 8,
+    "target_period": 2,
+    "total_steps": 96,
+    "num_envs": 2,
+    "rollout_steps": 12,
+    "max_episode_steps": 10,
+    "hidden": (8,),
+}
 
 
 @functools.cache
@@ -27,7 +37,6 @@ def exercises_run_by(name):
     before = trainer.checkpoint().part("agent")
     with swapped({exercise.id: traced(exercise) for exercise in EXERCISES.values()}):
         trainer.train()
-        trainer.evaluate()
     assert any(not after.equal(before[key]) for key, after in trainer.checkpoint().part("agent").items())
     return called
 
@@ -37,6 +46,13 @@ def test_a_preset_trains_on_the_graded_code(name):
     assert exercises_run_by(name)
     assert re.fullmatch(r"[a-z0-9]+(_[a-z0-9]+)+", name)
     assert PRESETS[name].about
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_preset_says_so_if_it_needs_an_extension(name):
+    references = load_references()
+    needs_one = any(references[exercise].track == "extension" for exercise in exercises_run_by(name))
+    assert PRESETS[name].about.startswith(("Extension", "Warm-up")) or not needs_one
 
 
 def test_every_exercise_is_run_by_a_preset():

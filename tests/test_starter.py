@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from autograder.staff.markers import all_blocks
-from autograder.staff.starter import build_starter
+from autograder.staff.starter import build_starter, with_imports
 from infrastructure.errors import ROOT, CourseError
 from tests.conftest import edit, python
 from tests.test_notebooks import execute
@@ -81,6 +81,17 @@ def test_a_released_solution_can_be_borrowed_and_the_run_says_so(tmp_path):
     assert "add --borrow hw2.gae" in python(script, *QUICK, cwd=tmp_path).stdout
     assert python(script, *QUICK, "--borrow", "hw2.gae", "--out", "mine", cwd=tmp_path).returncode == 0
     assert json.loads((tmp_path / "mine/run.json").read_text(encoding="utf-8"))["borrowed"] == ["hw2.gae"]
+
+
+def test_a_later_homework_is_absent_and_an_earlier_one_comes_along(tmp_path):
+    assert with_imports([3]) == [2, 3]
+    build_starter(tmp_path, [2])
+    assert not list(tmp_path.rglob("hw3*"))
+
+
+def test_an_exercise_from_an_earlier_homework_is_named_as_such(starter):
+    printed = python("run_hw3.py", "ac_cartpole", cwd=starter / "hw3_q_actor_critic").stdout
+    assert "Homework 3 builds on this exercise from homework 2" in printed
 
 
 def test_a_leak_or_a_bad_marker_leaves_no_starter(course):

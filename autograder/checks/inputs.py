@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import RandomState
 
+from autograder.outcomes import TERMINATED, TRUNCATED
 from autograder.probes import Inputs
 from infrastructure.agent import Array
 
-TERMINATED, TRUNCATED = "when an episode terminates", "when an episode is truncated"
 DISCRETE, CONTINUOUS = "for discrete actions", "for continuous actions"
 
 

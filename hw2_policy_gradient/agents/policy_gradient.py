@@ -52,7 +52,7 @@ def policy_gradient_loss(log_probs: Tensor, advantages: Tensor) -> Tensor:
             gradient here.
 
     Returns:
-        A scalar tensor whose gradient flows into `log_probs` only.
+        A scalar tensor whose gradient flows into `log_probs` only. No input may be changed.
     """
     # BEGIN SOLUTION
     return -(log_probs * advantages.detach()).mean()
@@ -94,7 +94,7 @@ def ppo_clip_loss(log_probs: Tensor, old_log_probs: Tensor, advantages: Tensor, 
         clip: ε.
 
     Returns:
-        A scalar tensor to minimise, whose gradient flows into `log_probs`.
+        A scalar tensor to minimise, whose gradient flows into `log_probs`. No input may be changed.
     """
     # BEGIN SOLUTION
     ratios = (log_probs - old_log_probs.detach()).exp()

@@ -33,7 +33,7 @@ def value_loss(values: Tensor, targets: Tensor) -> Tensor:
         targets: [B]. They may have been computed from the critic, so stop their gradient here.
 
     Returns:
-        A scalar tensor whose gradient flows into `values` only.
+        A scalar tensor whose gradient flows into `values` only. No input may be changed.
     """
     # BEGIN SOLUTION
     return torch.mean((values - targets.detach()) ** 2)

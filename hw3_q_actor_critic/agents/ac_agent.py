@@ -59,6 +59,8 @@ class ACAgent(Agent[Rollout]):
 
             y = r + γ (1 − terminated) V(s′),    with no gradient
 
+        The value loss, the normalising and the policy-gradient loss are homework 2's.
+
         1. `config.target_refreshes` times: compute y with the critic as it now is, and then take
            `config.critic_steps` steps of `self.critic_optimizer` on the value loss of V(s) against that y.
         2. With the critic as it then is, compute y once more. The advantages are y − V(s), normalised.

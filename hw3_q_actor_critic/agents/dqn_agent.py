@@ -126,7 +126,7 @@ class DQNAgent(Agent[Batch]):
                huber(e) = e² / 2 if |e| ≤ δ, and otherwise δ (|e| − δ / 2)
 
         3. Hand the [B] errors Q(s, a) − y, from before the step and not weighted, to
-           `batch.report_errors`. Their sign does not matter.
+           `batch.report_errors`. Neither their sign nor their gradient matters.
         4. After the step, if `self.updates` is a multiple of `config.target_period`, move the target
            network by `config.tau`. The count already includes this update.
 

@@ -34,7 +34,7 @@ def importance_weights(probabilities: Tensor, *, size: int, beta: float) -> Tens
     Args:
         probabilities: [B], P: the chance that one draw from the buffer gives each of these transitions.
             They carry no gradient, and may not be changed.
-        size: the number of transitions in the buffer.
+        size: the number of transitions in the buffer. It cancels in the division.
         beta: β. At 1 the bias is undone in full.
 
     Returns:

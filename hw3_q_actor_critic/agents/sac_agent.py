@@ -33,6 +33,7 @@ def sac_actor_loss(qs: Tensor, log_probs: Tensor, *, alpha: float) -> Tensor:
 
     Returns:
         A scalar tensor, with gradients flowing into both inputs: the policy is reached through each.
+        No input may be changed.
     """
     # BEGIN SOLUTION
     return (alpha * log_probs - qs.amin(dim=0)).mean()
@@ -99,8 +100,8 @@ class SACAgent(Agent[Batch]):
         1. Draw actions at `batch.next_obs` with `self.policy.sample`. The target critics' values there
            give the soft targets y, discounted by `batch.discounts`.
         2. Take one step of `self.critic_optimizer` on (Q_k(s, a) − y)², averaged over all K × B entries.
-        3. Draw actions at `batch.obs`, and take one step of `self.policy_optimizer` on the actor's loss,
-           using the critics as they are after their step.
+        3. Draw likewise at `batch.obs`, and take one step of `self.policy_optimizer` on the actor's loss,
+           using the critics as they are after their step. Its backward pass leaves gradients on them too.
         4. Pass the log-probabilities of those same actions to `self.temperature.update`.
         5. Move the target critics by `config.tau`.
 

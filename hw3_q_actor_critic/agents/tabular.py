@@ -63,7 +63,7 @@ def q_learning_step(
         terminated: a Python bool.
 
     Returns:
-        A new [S, A] tensor that differs from `q` in that one entry.
+        A new [S, A] tensor that differs from `q` in at most that one entry.
     """
     # BEGIN SOLUTION
     target = reward if terminated else reward + gamma * q[next_state].max()

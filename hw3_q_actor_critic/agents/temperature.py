@@ -20,7 +20,7 @@ def temperature_loss(log_alpha: Tensor, log_probs: Tensor, *, target_entropy: fl
         log_probs: [B], of actions drawn from the policy. Stop their gradient here.
 
     Returns:
-        A scalar tensor whose gradient flows into `log_alpha` only.
+        A scalar tensor whose gradient flows into `log_alpha` only. No input may be changed.
     """
     # BEGIN SOLUTION
     return -log_alpha * (log_probs.detach() + target_entropy).mean()

@@ -33,4 +33,5 @@ def predicted_and_true_values(trainer: Trainer, q_value: Callable[[Tensor, Tenso
             earned += weights * step.rewards
             weights *= config.gamma * ~(step.terminated | step.truncated)
             step, _ = runner.step()
-    return {"predicted_q": predicted.mean(), "true_q": float(earned.mean())}
+    predicted_q, true_q = float(predicted.mean()), float(earned.mean())
+    return {"predicted_q": predicted_q, "true_q": true_q, "q_error": predicted_q - true_q}

@@ -21,7 +21,7 @@ def dueling_q_values(values: Tensor, advantages: Tensor) -> Tensor:
         advantages: [B, A].
 
     Returns:
-        [B, A], with gradients flowing into both inputs, through every term.
+        [B, A], with gradients flowing into both inputs, through every term. No input may be changed.
     """
     # BEGIN SOLUTION
     return values[:, None] + advantages - advantages.mean(dim=-1, keepdim=True)

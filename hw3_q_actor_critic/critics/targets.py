@@ -19,7 +19,7 @@ def td_target(rewards: Tensor, next_q: Tensor, *, terminated: Tensor, gamma: flo
         gamma: a float, or [B].
 
     Returns:
-        [B] targets, with no gradient. No input may be changed.
+        [B] targets, with no gradient, though any input may carry one. No input may be changed.
     """
     # BEGIN SOLUTION
     return (rewards + gamma * ~terminated * next_q.amax(dim=-1)).detach()
@@ -46,7 +46,7 @@ def double_q_target(
         gamma: a float, or [B].
 
     Returns:
-        [B] targets, with no gradient. No input may be changed.
+        [B] targets, with no gradient, though any input may carry one. No input may be changed.
     """
     # BEGIN SOLUTION
     best = next_q_online.argmax(dim=-1, keepdim=True)
@@ -101,7 +101,7 @@ def soft_q_target(
         alpha: α, the temperature.
 
     Returns:
-        [B] targets, with no gradient. No input may be changed.
+        [B] targets, with no gradient, though any input may carry one. No input may be changed.
     """
     # BEGIN SOLUTION
     next_values = next_qs.amin(dim=0) - alpha * next_log_probs
@@ -122,7 +122,7 @@ def twin_q_target(rewards: Tensor, next_qs: Tensor, *, terminated: Tensor, gamma
         gamma: a float, or [B].
 
     Returns:
-        [B] targets, with no gradient. No input may be changed.
+        [B] targets, with no gradient, though any input may carry one. No input may be changed.
     """
     # BEGIN SOLUTION
     return (rewards + gamma * ~terminated * next_qs.amin(dim=0)).detach()

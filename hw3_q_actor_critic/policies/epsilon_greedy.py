@@ -11,7 +11,7 @@ def epsilon_greedy(q_values: Tensor, *, epsilon: float) -> Tensor:
     """Take the best action, except that with probability ε take one at random.
 
     The random action is uniform over all A actions, the best one included. Each row tosses its own
-    coin and draws its own action. Draw from torch's or NumPy's global generator, which a run seeds.
+    coin and draws its own action. Use torch's, NumPy's or Python's global generator: a run seeds them.
 
     Args:
         q_values: [B, A], with no gradient. They may not be changed. Break ties any way you like.

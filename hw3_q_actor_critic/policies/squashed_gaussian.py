@@ -26,7 +26,7 @@ def tanh_gaussian_log_prob(mean: Tensor, log_std: Tensor, pre_tanh: Tensor) -> T
         pre_tanh: [B, D], u.
 
     Returns:
-        [B], with gradients flowing into all three inputs.
+        [B], with gradients flowing into all three inputs. No input may be changed.
     """
     # BEGIN SOLUTION
     gaussian = -0.5 * ((pre_tanh - mean) / log_std.exp()) ** 2 - log_std - 0.5 * math.log(2 * math.pi)

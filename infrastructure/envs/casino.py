@@ -8,7 +8,7 @@ import numpy as np
 from infrastructure.agent import Array
 
 
-class Casino(gym.Env[Array, int]):
+class Casino(gym.Env[Array, Any]):
     """Twenty fair games, each of which pays a standard normal number. The observation means nothing."""
 
     observation_space = gym.spaces.Box(-1, 1, (4,))

@@ -65,6 +65,8 @@ def normalize(function: Function, rng: RandomState) -> Iterator[Case]:
     yield equation(function, "two samples", {"advantages": [1.0, 5.0]})
     yield equation(function, "a batch", {"advantages": draw(rng, 7) + 0.5})
     yield equation(function, "a small spread", {"advantages": [0.2, -0.4, 0.1, 0.3]})
+    far = {"advantages": [4096.0, 4096.5, 4097.5, 4097.0]}  # Exact in float32, and so is their mean.
+    yield equation(function, "a large mean", far, tags=("when the mean is far larger than the spread",))
     yield equation(function, "an outlier", {"advantages": [0.0] * 29 + [9.0]})
     yield equation(
         function, "equal advantages", {"advantages": [2.0] * 4}, tags=("when all advantages are equal",)
@@ -99,5 +101,9 @@ def ppo_loss(function: Function, rng: RandomState) -> Iterator[Case]:
     yield case("a low ratio and a positive advantage", [-0.5], [1], 0.2, outside)
     yield case("a high ratio and a negative advantage", [0.5], [-1], 0.2, outside, negative)
     yield case("a low ratio and a negative advantage", [-0.5], [-1], 0.2, outside, negative)
+    yield case("a very high ratio", [3.5, 0.1], [-1, 1], 0.2, "when a ratio is very high", outside, negative)
+    unlikely = {"log_probs": [-29.9, -25.1], "old_log_probs": [-30.0, -25.0], "advantages": [1.0, 2.0]}
+    tags = ("when the probabilities are tiny",)
+    yield equation(function, "unlikely actions", unlikely, {"clip": 0.2}, grad=("log_probs",), tags=tags)
     log_ratios = [0.9, -0.8, 1.6, -1.4, 0.22, -0.3, 0.28, -0.1, 0.05]
     yield case("a batch", log_ratios, [1, 1, -1, -1, 1, -1, 1, 1, -1], 0.3, outside, negative)

@@ -78,7 +78,21 @@ def distribution(function: Function, rng: RandomState) -> Iterator[Case]:
             yield Case(about=f"{about}, from obs × weightᵀ", inputs=inputs, call=call, tags=tagged)
     for log_std in (-6.0, 3.0):
         inputs = {"obs": draw(rng, 1, 2), "weight": draw(rng, 1, 2), "log_std": np.array([log_std])}
-        yield Case(about="an extreme log_std", inputs=inputs, call=call, tags=(CONTINUOUS,))
+        yield Case(
+            about="an extreme log_std", inputs=inputs, call=call, tags=("when log_std is extreme", CONTINUOUS)
+        )
+
+    def log_chances(given: Inputs) -> Outputs:
+        result = function(make_policy(given["weight"], None), given["obs"])
+        if not isinstance(result, Distribution):
+            raise WrongType(result, "a Categorical or a Normal")
+        return {
+            "log-probabilities": torch.cat([result.log_prob(torch.tensor([a])).flatten() for a in range(3)])
+        }
+
+    inputs = {"obs": np.ones((1, 1)), "weight": np.array([[100.0], [88.0], [99.0]])}
+    tags = ("when logits are large or far apart", DISCRETE)
+    yield Case(about="large logits, from obs × weightᵀ", inputs=inputs, call=log_chances, tags=tags)
 
 
 @probe("hw2.get_action", points=6)

@@ -7,7 +7,8 @@ from numpy.random import RandomState
 
 from autograder.checks.hw3.continuous import critics
 from autograder.checks.hw3.transitions import ranked, target_cases
-from autograder.checks.inputs import TERMINATED, draw, streams, tags_of
+from autograder.checks.inputs import draw, streams, tags_of
+from autograder.outcomes import TERMINATED
 from autograder.probes import Case, Function, Inputs, Outputs, equation, probe, tensor
 
 
@@ -26,7 +27,7 @@ def q_learning(function: Function, rng: RandomState) -> Iterator[Case]:
     for about, shape, step, terminated in [
         ("a step that goes on", (2, 3), (0, 2, 1), False),
         ("a terminated step", (2, 3), (1, 0, 0), True),
-        ("a step that stays in its state", (2, 3), (1, 0, 1), False),
+        ("a step that stays in its state", (2, 3), (1, 1, 1), False),
         ("a larger table", (4, 3), (1, 2, 2), False),
     ]:
         state, action, next_state = step
@@ -82,10 +83,9 @@ def importance_weights(function: Function, rng: RandomState) -> Iterator[Case]:
 @probe("hw3.smoothing", points=4)
 def smoothing(function: Function, rng: RandomState) -> Iterator[Case]:
     narrow = {"low": [-2.0], "high": [2.0], "std": 0.2, "clip": 0.5}
-    uneven = {"low": [-1.0, 0.5, -3.0], "high": [3.0, 1.5, -1.5], "std": 0.4, "clip": 0.7}
-    inside = np.round(
-        uneven["low"] + rng.uniform(size=(5, 3)) * np.subtract(uneven["high"], uneven["low"]), 2
-    )  # type: ignore[call-overload]
+    low, high = np.array([-1.0, 0.5, -3.0]), np.array([3.0, 1.5, -1.5])
+    uneven: Inputs = {"low": low, "high": high, "std": 0.4, "clip": 0.7}
+    inside = np.round(low + rng.uniform(size=(5, 3)) * (high - low), 2)
     for about, actions, noise, settings in [
         ("a little noise", [[0.0], [0.5]], [[1.0], [-2.0]], narrow),
         ("a lot of noise", [[0.0], [0.5]], [[4.0], [-3.0]], narrow),

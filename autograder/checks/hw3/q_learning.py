@@ -11,6 +11,7 @@ from autograder.checks.hw3.transitions import ranked, target_cases
 from autograder.checks.inputs import draw
 from autograder.outcomes import SINGLE
 from autograder.probes import Case, Function, Inputs, Outputs, probe, tensor
+from infrastructure.pytorch_util import seed_everything
 
 # A frequency's deviation is at most 0.5/√draws. The tolerance is 9 of those, as for homework 2's sampler.
 BATCH_DRAWS, SINGLE_DRAWS = 20_000, 1000
@@ -30,6 +31,15 @@ def epsilon_greedy(function: Function, rng: RandomState) -> Iterator[Case]:
         actions = torch.cat(drawn)
         return {"frequencies": (actions[:, None] == torch.arange(row.shape[1])).double().mean(dim=0)}
 
+    def repeats(given: Inputs) -> Outputs:
+        draws = []
+        for _ in range(2):
+            seed_everything(0)
+            draws.append(tensor(function(given["q_values"].repeat(200, 1), epsilon=given["epsilon"])))
+        return {"one seed gives the same actions twice": draws[0].equal(draws[1])}
+
+    inputs: Inputs = {"q_values": np.array([[0.5, 2.0, -1.0]]), "epsilon": 0.5}
+    yield Case(about="200 rows, drawn twice", inputs=inputs, call=repeats, tags=("when it is seeded twice",))
     for size in (2, 1, 5):
         inputs = {"q_values": ranked(rng, size, 3, first=1), "epsilon": 0.0}
         yield Case(about="no exploring", inputs=inputs, call=greedy, tags=(SINGLE,) * (size == 1))
@@ -103,4 +113,5 @@ def polyak(function: Function, rng: RandomState) -> Iterator[Case]:
     ]:
         inputs: Inputs = {f"{owner} {part}": draw(rng, 2) for owner in ("online", "target") for part in parts}
         tags = ("for a network with buffers",) * ("buffer" in parts) + ("when tau is below 1",) * (tau < 1)
+        tags += ("when the target network is frozen",) * frozen
         yield Case(about=about, inputs=inputs | {"tau": tau, "frozen": frozen}, call=call, tags=tags)

@@ -12,7 +12,7 @@ from hw3_q_actor_critic.agents.sac_agent import SACConfig
 from hw3_q_actor_critic.agents.td3_agent import TD3Config
 
 QUICK: dict[str, Any] = {"hidden": (16,), "lr": 0.03, "lr_schedule": "linear", "max_grad_norm": None}
-REPLAY = QUICK | {
+REPLAY: dict[str, Any] = QUICK | {
     "total_steps": 640,
     "warm_up_steps": 128,
     "updates_per_round": 20,

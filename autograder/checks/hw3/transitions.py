@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.random import RandomState
 
-from autograder.checks.inputs import TERMINATED, draw
+from autograder.checks.inputs import draw
+from autograder.outcomes import TERMINATED
 from autograder.probes import Case, Function, Inputs, equation
 
 

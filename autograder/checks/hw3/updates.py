@@ -11,8 +11,8 @@ from torch import Tensor, nn
 
 from autograder.checks.hw2.policy import make_policy
 from autograder.checks.hw2.updates import CHOICE, NUMBER, NUMBERS, rollout_case, rollout_of, settings_of
-from autograder.checks.inputs import TERMINATED, draw
-from autograder.outcomes import SINGLE
+from autograder.checks.inputs import draw
+from autograder.outcomes import SINGLE, TERMINATED
 from autograder.probes import Case, Function, Inputs, Outputs, probe, tensor
 from autograder.updates import PlainSGD, effect_of, linear
 from infrastructure.replay_buffer import Batch
@@ -121,14 +121,15 @@ def ac_update(function: Function, rng: RandomState) -> Iterator[Case]:
 
 
 class LinearCritics(nn.Module):
-    """One row of `weight` for each critic."""
+    """One row of `weight` for each critic. `coupling` makes an action's slope depend on the observation."""
 
-    def __init__(self, weight: Tensor) -> None:
+    def __init__(self, weight: Tensor, *, coupling: float = 0.0) -> None:
         super().__init__()
+        self.coupling = coupling
         self.weight = nn.Parameter(weight.clone())
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return (self.weight @ inputs.T)[..., None]
+        return (self.weight @ inputs.T + self.coupling * inputs[:, 0] * inputs[:, -1])[..., None]
 
 
 def _control_inputs(rng: RandomState, flags: list[bool], count: int, *, outputs_per_action: int) -> Inputs:
@@ -136,15 +137,20 @@ def _control_inputs(rng: RandomState, flags: list[bool], count: int, *, outputs_
     size = 1 if len(flags) < 3 else 3
     inputs = _transitions(rng, flags, np.round(draw(rng, len(flags), size, scale=0.5) + 0.3, 2))
     obs_size = inputs["obs"].shape[1]
-    return inputs | {
-        "low": np.array([-0.6, -1.0, -0.5][:size]),
-        "high": np.array([2.0, 1.4, 1.1][:size]),
-        "policy weight": draw(rng, outputs_per_action * size, obs_size, scale=0.5),
-        "critic weights": draw(rng, count, obs_size + size, scale=0.7),
-        "target critic weights": draw(rng, count, obs_size + size, scale=0.7),
-        "lr": 0.2,
-        "tau": 0.3,
-    }
+    return (
+        inputs
+        | {
+            "weights": np.round(np.linspace(0.3, 0.9, len(flags)), 2),  # They must have no effect.
+            "low": np.array([-0.6, -1.0, -0.5][:size]),
+            "high": np.array([2.0, 1.4, 1.1][:size]),
+            "policy weight": draw(rng, outputs_per_action * size, obs_size, scale=0.5),
+            "critic weights": draw(rng, count, obs_size + size, scale=0.7),
+            "target critic weights": draw(rng, count, obs_size + size, scale=0.7),
+            "critics' weight on obs × action": 0.5,
+            "lr": 0.2,
+            "tau": 0.3,
+        }
+    )
 
 
 def _control_parts(given: Inputs) -> tuple[Any, Any, Any]:
@@ -152,7 +158,8 @@ def _control_parts(given: Inputs) -> tuple[Any, Any, Any]:
     from hw3_q_actor_critic.policies.action_range import ActionRange
 
     critics, targets = (
-        Critics(LinearCritics(given[f"{name} weights"])) for name in ("critic", "target critic")
+        Critics(LinearCritics(given[f"{name} weights"], coupling=given["critics' weight on obs × action"]))
+        for name in ("critic", "target critic")
     )
     return ActionRange(given["low"].clone(), given["high"].clone()), critics, targets.requires_grad_(False)
 

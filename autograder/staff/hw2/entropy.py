@@ -59,7 +59,8 @@ MISTAKES = [
         "entropy-log-of-zero",
         "an option with probability 0 gives 0 × −∞, which is NaN.",
         {
-            EACH: f"{EACH} if isinstance(distribution, Normal) else -(distribution.probs * distribution.probs.log()).sum(-1)"
+            EACH: f"{EACH} if isinstance(distribution, Normal) "
+            "else -(distribution.probs * distribution.probs.log()).sum(-1)"
         },
     ),
 ]

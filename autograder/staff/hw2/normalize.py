@@ -64,6 +64,11 @@ MISTAKES = [
         {"return": "if len(advantages) == 1:\n    return advantages\nreturn"},
         {"return": "if advantages.std(correction=0) == 0:\n    return advantages\nreturn"},
     ),
+    Mistake(
+        "normalise-mean-and-std-swapped",
+        "the mean and the deviation have each other's place.",
+        {CENTRED: "(advantages - advantages.std(correction=0))", SCALE: "(advantages.mean() + 1e-8)"},
+    ),
 ]
 
 ALTERNATIVES = {

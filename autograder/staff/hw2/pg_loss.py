@@ -64,6 +64,17 @@ MISTAKES = [
             )
         ),
     ),
+    Mistake(
+        "pg-abs-for-minus",
+        "the size of the log-probability stands in for its negative, but a density's log can be positive.",
+        {"-(log_probs": "(log_probs.abs()"},
+    ),
+    Mistake(
+        "pg-weighted-average",
+        "it divides by the advantages' total, and not by B.",
+        {".mean()": f".sum() / {WEIGHTS}.abs().sum()"},
+        {".mean()": f".sum() / {WEIGHTS}.sum()"},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -102,6 +102,11 @@ ACTOR_CRITIC_MISTAKES = [
         {"config.entropy_coef * ": ""},
     ),
     Mistake(
+        "value-coef-covers-entropy",
+        "the value loss's coefficient multiplies the entropy term too.",
+        {"- config.entropy_coef": "- config.value_coef * config.entropy_coef"},
+    ),
+    Mistake(
         "coefficients-swapped",
         "the value loss and the entropy have each other's coefficient.",
         {VALUE_TERM + ENTROPY_TERM: " + config.entropy_coef * critic_loss - config.value_coef * entropy"},

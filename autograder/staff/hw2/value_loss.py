@@ -36,6 +36,7 @@ MISTAKES = [
         {" ** 2": ".abs()"},
         {" ** 2": ""},
         {ERRORS + " ** 2": "targets.detach() - values"},
+        {LOSS: "2 * nn.functional.huber_loss(values, targets.detach())"},
         {LOSS: "nn.functional.smooth_l1_loss(values, targets.detach())"},
     ),
     Mistake(
@@ -70,6 +71,12 @@ MISTAKES = [
             }
             for c in (0, 1)
         ),
+    ),
+    Mistake(
+        "value-loss-is-variance",
+        "this is the errors' variance, which a constant error does not change.",
+        {LOSS: ERRORS + ".var()"},
+        {LOSS: ERRORS + ".var(correction=0)"},
     ),
 ]
 

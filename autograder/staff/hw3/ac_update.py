@@ -115,6 +115,11 @@ ALTERNATIVES = {
     """
 }
 
+EQUIVALENT_MUTANTS = {
+    f"self.critic({obs}).detach() → self.critic({obs})": "Both losses detach their constants too."
+    for obs in ("obs", "next_obs")
+}
+
 
 def test_by_hand() -> None:
     # Each step halves the value's distance to the mean reward, 2. The advantages are ∓1 once normalised.

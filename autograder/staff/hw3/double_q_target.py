@@ -56,6 +56,8 @@ ALTERNATIVES = {
     },
 }
 
+EQUIVALENT_MUTANTS = {"-1 → 1": "With two axes, the last is axis 1."}
+
 
 def test_independent_errors_give_no_bias() -> None:
     online, target = torch.randn(2, 20_000, 10, generator=torch.Generator().manual_seed(0))

@@ -152,6 +152,16 @@ ALTERNATIVES = {
     "indexed by row": {Q: "self.q_net(batch.obs)[torch.arange(len(targets)), batch.actions]"},
 }
 
+EQUIVALENT_MUTANTS = {
+    "-1 → 1": "With two axes, the last is axis 1.",
+    "with torch.no_grad(): → if True:": "The target is detached too, so this only wastes time.",
+    "q - targets → targets - q": "The sign of the reported errors does not matter.",
+    "targets.to(q) → targets": "The cast is for a target function that returns float64.",
+    f"{HUBER} → {HUBER.replace('q, targets.to(q)', 'targets.to(q), q')}".replace(
+        '"', "'"
+    ): "The loss is symmetric.",
+}
+
 
 def test_one_step_by_hand() -> None:
     # The target is 1 + 6/2 = 4 and the prediction 0. Beyond δ = 2 the slope is 2, so Q moves by 2.

@@ -33,9 +33,16 @@ MISTAKES = [
         {"[:, None]": ""},
         {", keepdim=True": ""},
     ),
+    Mistake(
+        "dueling-centres-the-sum",
+        "the mean is taken after the value is added, which cancels the value.",
+        {MEAN: f"(values[:, None] + {MEAN})"},
+    ),
 ]
 
 ALTERNATIVES = {"transposed": "return (advantages.T + (values - advantages.mean(1))).T"}
+
+EQUIVALENT_MUTANTS = {"-1 → 1": "With two axes, the last is axis 1."}
 
 
 def test_the_mean_is_the_value_and_the_gaps_are_kept() -> None:

@@ -70,6 +70,14 @@ MISTAKES = [
         "the actions are floats, which cannot serve as indices.",
         {"), best)": "), best).float()"},
     ),
+    Mistake(
+        "unseeded-generator",
+        "it makes a generator of its own, so a run's seed no longer decides the run.",
+        {
+            "best = ": "import numpy as np\nbest = ",
+            COIN: "torch.tensor(np.random.default_rng().random(len(best)))",
+        },
+    ),
 ]
 
 ALTERNATIVES = {
@@ -81,8 +89,16 @@ ALTERNATIVES = {
     "NumPy, a row at a time": """
         import numpy as np
 
-        return torch.tensor([np.random.randint(len(row)) if np.random.binomial(1, epsilon) else row.argmax() for row in q_values.numpy()])
+        rows = q_values.numpy()
+        actions = [np.random.randint(len(q)) if np.random.binomial(1, epsilon) else q.argmax() for q in rows]
+        return torch.tensor(actions)
     """,
+}
+
+EQUIVALENT_MUTANTS = {
+    "-1 → 1": "With two axes, the last is axis 1.",
+    **dict.fromkeys(["0 → -1", "0 → 1"], "Only the column's shape is used."),
+    f"{COIN} < epsilon → {COIN} <= epsilon": "A draw equals ε with a chance of about 1e-7.",
 }
 
 

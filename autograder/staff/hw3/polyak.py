@@ -79,6 +79,15 @@ ALTERNATIVES = {
     """,
 }
 
+SAME_DESIGN = "The two networks have the same design."
+EQUIVALENT_MUTANTS = {
+    "True → False": SAME_DESIGN,
+    **{
+        f"zip(target.{part}(), online.{part}(), strict=True) → zip(target.{part}(), online.{part}())": SAME_DESIGN
+        for part in ("parameters", "buffers")
+    },
+}
+
 
 def test_the_gap_shrinks_geometrically() -> None:
     online, target = torch.nn.BatchNorm1d(2), torch.nn.BatchNorm1d(2)

@@ -101,6 +101,12 @@ ALTERNATIVES = {
     "a mean of each critic's loss": {".square().mean()": ".pow(2).mean(dim=1).mean()"},
 }
 
+ERRORS = "self.critics(batch.obs, batch.actions) - targets"
+EQUIVALENT_MUTANTS = {
+    "with torch.no_grad(): → if True:": "The target is detached too, so this only wastes time.",
+    f"{ERRORS} → targets - self.critics(batch.obs, batch.actions)": "The difference is squared.",
+}
+
 
 def test_one_step_by_hand() -> None:
     # With no noise and α = 0, the action is 0 and the target 1 + 2/2. The critic's gradient is then

@@ -194,6 +194,11 @@ def control_mistakes(scoring: str) -> list[Mistake]:
                 for merge in (".amin(0)", ".mean(0)", "[0]")
             ),
         ),
+        Mistake(
+            "critic-loss-weighted",
+            "the batch's weights are used, though this agent ignores them.",
+            {".square()": ".square().mul(batch.weights)"},
+        ),
         Mistake("critic-loss-not-squared", "the errors are not squared.", {".square()": ".abs()"}),
         Mistake(
             "actor-uses-target-critic",

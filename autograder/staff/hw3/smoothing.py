@@ -64,6 +64,10 @@ ALTERNATIVES = {
     """
 }
 
+EQUIVALENT_MUTANTS = {
+    "torch.clamp(actions + offsets, low, high) → torch.clamp(low, actions + offsets, high)": "A maximum is symmetric."
+}
+
 
 def test_rows_differ_by_the_scaled_deviation() -> None:
     noise, two = torch.randn(1000, 1, generator=torch.Generator().manual_seed(0)), torch.tensor([2.0])

@@ -113,6 +113,11 @@ ALTERNATIVES = {
     """,
 }
 
+EQUIVALENT_MUTANTS = {
+    "-1 → 1": "With two axes, the last is axis 1.",
+    "pre_tanh - mean → mean - pre_tanh": "The difference is squared.",
+}
+
 
 def test_the_density_integrates_to_one() -> None:
     actions = torch.linspace(-1, 1, 20_001, dtype=torch.float64)[1:-1, None]

@@ -34,9 +34,7 @@ MISTAKES = [
         "smoothing-settings-wrong",
         "the smoothing does not use the config's own deviation and clip.",
         {"config.smoothing_std": "config.exploration_std"},
-        {
-            '"std": config.smoothing_std, "clip": config.smoothing_clip': '"std": config.smoothing_clip, "clip": config.smoothing_std'
-        },
+        {'"clip": ': '"std" : ', '{"std": ': '{"clip": '},
     ),
     Mistake(
         "smoothing-draws-own-noise",
@@ -79,8 +77,15 @@ MISTAKES = [
 
 ALTERNATIVES = {
     "torch's own loss": {
-        "(self.critics(batch.obs, batch.actions) - targets).square().mean()": "torch.nn.functional.mse_loss(qs := self.critics(batch.obs, batch.actions), targets.expand_as(qs))"
+        "(self.critics(batch.obs, batch.actions) - targets).square().mean()": "torch.nn.functional.mse_loss("
+        "qs := self.critics(batch.obs, batch.actions), targets.expand_as(qs))"
     }
+}
+
+ERRORS = "self.critics(batch.obs, batch.actions) - targets"
+EQUIVALENT_MUTANTS = {
+    "with torch.no_grad(): → if True:": "The target is detached too, so this only wastes time.",
+    f"{ERRORS} → targets - self.critics(batch.obs, batch.actions)": "The difference is squared.",
 }
 
 

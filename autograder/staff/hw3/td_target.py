@@ -43,6 +43,8 @@ ALTERNATIVES = {
     "through NumPy": {BEST: "torch.from_numpy(next_q.detach().numpy().max(1))"},
 }
 
+EQUIVALENT_MUTANTS = {"-1 → 1": "With two axes, the last is axis 1."}
+
 
 def test_by_hand() -> None:
     next_q, terminated = torch.tensor([[-4.0, -2.0], [6.0, 8.0]]), torch.tensor([False, True])

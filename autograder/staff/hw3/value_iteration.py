@@ -56,13 +56,16 @@ MISTAKES = [
             f"q = q.clone()\nfor s in range(len(q)):\n{body}\nreturn q"
             for body in (
                 "    q[s] = rewards[s] + gamma * transitions[s] @ q.amax(1)",
-                "    for a in range(q.shape[1]):\n        q[s, a] = rewards[s, a] + gamma * transitions[s, a] @ q.amax(1)",
+                "    for a in range(q.shape[1]):\n"
+                "        q[s, a] = rewards[s, a] + gamma * transitions[s, a] @ q.amax(1)",
             )
         ),
     ),
 ]
 
 ALTERNATIVES = {"einsum": 'return rewards + gamma * torch.einsum("sat,t->sa", transitions, q.max(1).values)'}
+
+EQUIVALENT_MUTANTS = {"-1 → 1": "With two axes, the last is axis 1."}
 
 
 def test_converges_to_the_walk_along_the_cliff() -> None:
