@@ -17,8 +17,8 @@ REINFORCE = [
     f"reinforce_cartpole{variant}" for variant in ("", "_no_baseline", "_whole_episode", "_normalized")
 ]
 CARTPOLE = (RETURN, ["reinforce_cartpole", "a2c_cartpole", "ppo_cartpole"])
-TARGET_NETWORK = ["dqn_cartpole", "dqn_cartpole_no_target"]
-N_STEP = ["dqn_cartpole", "nstep_dqn_cartpole", "nstep_dqn_cartpole_n30"]
+TARGET_NETWORK = ["dqn_cartpole_unstopped", "dqn_cartpole_no_target"]
+N_STEP = ["nstep_dqn_acrobot", "nstep_dqn_acrobot_n1", "nstep_dqn_acrobot_n60"]
 TD3 = ["td3_pendulum", "td3_pendulum_one_critic", "td3_pendulum_ddpg"]
 SAC = ["sac_pendulum", "sac_pendulum_hot", "sac_pendulum_auto"]
 LAMBDA = (RETURN, ["ppo_pendulum", "ppo_pendulum_lam0", "ppo_pendulum_lam1"])
@@ -32,7 +32,7 @@ FIGURES: dict[str, list[tuple[str, list[str]]]] = {
     f"{HW3}/target_network.png": [(RETURN, TARGET_NETWORK), ("q_error", TARGET_NETWORK)],
     f"{HW3}/overestimation.png": [
         ("predicted_q", ["dqn_casino", "double_dqn_casino"]),
-        ("q_error", ["dqn_cartpole", "double_dqn_cartpole"]),
+        ("q_error", ["dqn_cartpole_unstopped", "double_dqn_cartpole_unstopped"]),
     ],
     f"{HW3}/temperature.png": [(RETURN, SAC), ("entropy", SAC)],
     f"{HW3}/n_step.png": [(RETURN, N_STEP), ("predicted_q", N_STEP)],

@@ -78,8 +78,10 @@ def main() -> int:
     for name in set(args.presets) - presets.keys():
         raise unknown("preset", name, presets)
 
-    print("| Preset | Target | Reached | Evaluation return, by seed | Mean training return | Seconds |")
-    print("|---|---|---|---|---|---|")
+    print(
+        "| Preset | Target | Reached | Evaluation return, by seed | Mean training return | Steps | Seconds |"
+    )
+    print("|---|---|---|---|---|---|---|")
     missed = False
     for name in args.presets or [name for name in presets if not name.endswith("_long")]:
         folders = [finished_run(name, presets[name], seed) for seed in args.seeds or seeds_for(presets[name])]
@@ -94,7 +96,10 @@ def main() -> int:
             "diverged" if value is None else f"{value:.{1 if abs(value) < 20 else 0}f}" for value in returns
         )
         area, seconds = fmean(map(mean_training_return, folders)), median(record.wall_s for record in records)
-        print(f"| `{name}` | {goal} | {each} | {area:.0f} | {seconds:.0f} |", flush=True)
+        print(
+            f"| `{name}` | {goal} | {each} | {area:.0f} | {median(r.env_steps for r in records):,.0f} | {seconds:.0f} |",
+            flush=True,
+        )
     return int(missed)
 
 

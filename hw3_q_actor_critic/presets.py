@@ -27,22 +27,25 @@ PENDULUM: Settings = {
     "eval_episodes": 100,  # A return depends so much on the starting angle that 20 would leave it to luck.
 }
 LOCOMOTION: Settings = {
-    "total_steps": 300_000,
-    "num_envs": 1,
-    "warm_up_steps": 10_000,
-    "updates_per_round": 8,
-    "batch_size": 256,
-    "hidden": (256, 256),
-    "lr": 3e-4,
+    "total_steps": 240_000,
+    "num_envs": 4,
+    "warm_up_steps": 5000,
+    "batch_size": 128,
+    "hidden": (128, 128),
+    "lr": 2e-3,
+    "lr_schedule": "linear",
+    "tau": 0.01,
     "max_grad_norm": None,
-    "alpha": 0.2,
+    "alpha": 0.1,
 }
 
 dqn_cartpole = DQNConfig(
     about="DQN, with a target network",
     env="CartPole-v1",
     target_return=475,
-    total_steps=60_000,
+    total_steps=70_000,
+    # Once the pole never falls, new data says nothing about falling, and DQN can forget. So stop in time.
+    stop_at_return=500,
     num_envs=4,
     rollout_steps=16,
     lr=2e-3,
@@ -51,6 +54,12 @@ dqn_cartpole = DQNConfig(
     target_period=50,
     # Values reach 100 here. With the usual δ of 1, the rare steps at which the pole falls count for too little.
     huber_delta=30,
+)
+dqn_cartpole_unstopped = replace(
+    dqn_cartpole,
+    about="Trains on after it has learned: values overshoot, and it can forget",
+    target_return=None,
+    stop_at_return=None,
 )
 dqn_casino = DQNConfig(
     about="Every true value is 0, but DQN's climb",
@@ -62,15 +71,26 @@ dqn_casino = DQNConfig(
     gamma=0.9,
     max_grad_norm=10,
 )
+nstep_dqn_acrobot = DQNConfig(
+    about="Extension: targets from 4 steps of reward",
+    env="Acrobot-v1",
+    target_return=-110,
+    total_steps=50_000,
+    num_envs=4,
+    rollout_steps=16,
+    lr_schedule="linear",
+    max_grad_norm=10,
+    n_step=4,
+)
 sac_pendulum = SACConfig(about="SAC, with a fixed temperature of 0.1", **PENDULUM)
 td3_pendulum = TD3Config(about="Extension: TD3", **PENDULUM)
 
 PRESETS: dict[str, Config] = {
     "dqn_cartpole": dqn_cartpole,
+    "dqn_cartpole_unstopped": dqn_cartpole_unstopped,
     "dqn_cartpole_no_target": replace(
-        dqn_cartpole,
+        dqn_cartpole_unstopped,
         about="The target network is copied at every update: values explode",
-        target_return=None,
         target_period=1,
     ),
     "dqn_cartpole_dueling": replace(dqn_cartpole, about="Extension: a dueling head", dueling=True),
@@ -115,10 +135,22 @@ PRESETS: dict[str, Config] = {
         n_step=3,
     ),
     "double_dqn_cartpole": replace(dqn_cartpole, about="Double DQN", double_q=True),
+    "double_dqn_cartpole_unstopped": replace(
+        dqn_cartpole_unstopped, about="To compare its overshoot with DQN's", double_q=True
+    ),
     "double_dqn_casino": replace(dqn_casino, about="Double DQN's values climb less", double_q=True),
-    "nstep_dqn_cartpole": replace(dqn_cartpole, about="Extension: targets from 3 steps of reward", n_step=3),
-    "nstep_dqn_cartpole_n30": replace(
-        dqn_cartpole, about="Extension: 30 steps, most from an older policy", target_return=None, n_step=30
+    "nstep_dqn_acrobot": nstep_dqn_acrobot,
+    "nstep_dqn_acrobot_n1": replace(
+        nstep_dqn_acrobot,
+        about="Extension: plain DQN, whose values spread more slowly",
+        target_return=None,
+        n_step=1,
+    ),
+    "nstep_dqn_acrobot_n60": replace(
+        nstep_dqn_acrobot,
+        about="Extension: 60 steps drown the first action's effect",
+        target_return=None,
+        n_step=60,
     ),
     "per_dqn_cartpole": replace(dqn_cartpole, about="Extension: prioritised replay", priority_alpha=0.6),
     "ac_cartpole": ACConfig(
@@ -132,7 +164,7 @@ PRESETS: dict[str, Config] = {
     ),
     "sac_pendulum": sac_pendulum,
     "sac_pendulum_hot": replace(
-        sac_pendulum, about="A temperature of 5: entropy beats reward", target_return=None, alpha=5
+        sac_pendulum, about="A temperature of 5: more entropy, less reward", target_return=None, alpha=5
     ),
     "sac_pendulum_auto": replace(
         sac_pendulum, about="Extension: the temperature is learned, from 5", alpha=5, learn_alpha=True

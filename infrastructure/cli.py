@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from infrastructure import plot
 from infrastructure.borrowing import released_file, released_solutions
 from infrastructure.config import Config
 from infrastructure.errors import CourseError, unknown
@@ -29,6 +30,10 @@ def main(homework: str, argv: Sequence[str] | None = None) -> int:
 
 
 def _main(homework: str, args: list[str]) -> int:
+    if args[:1] == [
+        "--plot"
+    ]:  # The same command, for a student whose terminal is inside the homework's folder.
+        return plot.main(args[1:])
     presets: dict[str, Config] = importlib.import_module(f"{homework}.presets").PRESETS
     number = homework_of(homework)
     if "--list" in args:
@@ -46,7 +51,9 @@ def _main(homework: str, args: list[str]) -> int:
     ):
         raise CourseError(f"Name the preset before its flags: run_hw{number}.py {misplaced.pop()} ...")
     name = named or next(iter(presets))
-    options, settings = parse_flags(args, presets[name], prog=f"run_hw{number}.py [PRESET | --list]")
+    options, settings = parse_flags(
+        args, presets[name], prog=f"run_hw{number}.py [PRESET | --list | --plot RUNS]"
+    )
     if named is None and options.resume and options.out and RunFolder(options.out).record.exists():
         return _main(homework, [RunFolder(options.out).read().preset, *args])
     if named is None:
@@ -72,8 +79,10 @@ def _plan(
         base = stored_config(record, preset) if record.preset == name else preset
         seed = record.seed if seed is None else seed
     config = dataclasses.replace(base, **settings)
-    if not resume and config.env != preset.env and "target_return" not in settings:
-        config = dataclasses.replace(config, target_return=None)  # The preset's target is for its own task.
+    if not resume and config.env != preset.env:  # The preset's returns are for its own task.
+        config = dataclasses.replace(
+            config, target_return=settings.get("target_return"), stop_at_return=settings.get("stop_at_return")
+        )
     return Experiment(
         preset=name,
         config=config,
@@ -102,7 +111,7 @@ def _run_seeds(name: str, preset: Config, settings: dict[str, Any], options: Opt
         return INTERRUPTED
     if failed := [str(seed) for seed, status in zip(options.seeds, statuses, strict=True) if status]:
         raise CourseError(f"These seeds did not finish: {', '.join(failed)}.")
-    print(f'Plot them together with: python -m infrastructure.plot "{experiments[0].out.parent}"')
+    print(f'Plot them together with: run_hw{homework}.py --plot "{experiments[0].out.parent}"')
     return 0
 
 

@@ -48,6 +48,8 @@ class Config(ABC):
     max_episode_steps: int | None = bounded(None, low=1)
     # Training stops after the first update that passes this many environment steps.
     total_steps: int = bounded(100_000, low=1)
+    # Stop early if the deterministic policy averages this over 20 episodes, which is tried 20 times in a run.
+    stop_at_return: float | None = bounded(None)
     # Environments stepped side by side.
     num_envs: int = bounded(8, low=1)
     # The discount, γ.

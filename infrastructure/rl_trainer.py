@@ -21,10 +21,11 @@ from infrastructure.optimizers import Optimizers
 from infrastructure.pytorch_util import pick_device, seed_everything
 from infrastructure.replay_buffer import Store
 from infrastructure.runner import Episode, Runner
-from infrastructure.seeds import evaluation_seeds, training_seeds
+from infrastructure.seeds import evaluation_seeds, training_seeds, validation_seeds
 
 ROWS_PER_RUN = 100
-MEASUREMENTS_PER_RUN = 20
+MEASUREMENTS_PER_RUN = 20  # Each falls on a row.
+VALIDATION_EPISODES = 20
 SECONDS_BETWEEN_SAVES = 20.0
 
 
@@ -40,6 +41,7 @@ class Trainer:
         self.config, self.seed, self.device = config, seed, pick_device(device)
         self.env_steps = self.episodes = self.updates = 0
         self.wall_s = 0.0
+        self._is_solved = False
         self.logger = Logger()
         self.save: Callable[[Checkpoint], None] = lambda checkpoint: None
 
@@ -61,7 +63,7 @@ class Trainer:
         self.last_good = self.checkpoint()
 
     def train(self) -> None:
-        """Train until `config.total_steps`, from wherever the counters stand."""
+        """Train until `config.total_steps` or `config.stop_at_return`, from wherever the counters stand."""
         self._saved_at = time.monotonic()
         self._clock_zero = self._saved_at - self.wall_s
         try:
@@ -71,7 +73,7 @@ class Trainer:
 
     def on_policy(self, collector: Collector) -> None:
         """Gather experience with the present policy, learn from it, throw it away, and repeat."""
-        while self.env_steps < self.config.total_steps:
+        while not self._is_finished():
             self._follow_schedules()
             rollout, episodes = collector.collect()
             metrics = self.agent.update(rollout)
@@ -80,7 +82,7 @@ class Trainer:
     def off_policy(self, collector: Collector, *, warm_up_steps: int, updates: int, batch_size: int) -> None:
         """Add a little experience to the store, learn from batches drawn from all of it, and repeat."""
         assert self.store is not None
-        while self.env_steps < self.config.total_steps:
+        while not self._is_finished():
             progress = self._follow_schedules()
             rollout, episodes = collector.collect()
             self.store.add(rollout)
@@ -131,6 +133,17 @@ class Trainer:
         self.wall_s = checkpoint.counters.get("wall_s", 0.0)
         self.last_good = self.checkpoint()
 
+    def _is_finished(self) -> bool:
+        return self._is_solved or self.env_steps >= self.config.total_steps
+
+    def _measure(self) -> None:
+        self.logger.add(_finite_numbers(self.config.measure(self)))
+        if self.config.stop_at_return is not None:
+            seeds = validation_seeds(self.seed, VALIDATION_EPISODES)
+            validation_return = fmean(evaluate(self.agent, self.normalizer, self.config.make_envs, seeds))
+            self.logger.add({"validation_return": validation_return})
+            self._is_solved = validation_return >= self.config.stop_at_return
+
     def _counters(self) -> dict[str, float]:
         return {"env_steps": self.env_steps, "episodes": self.episodes, "updates": self.updates}
 
@@ -153,7 +166,7 @@ class Trainer:
         for episode in episodes:
             self.logger.add({"train_return": episode.total_reward, "episode_length": episode.length})
         if measure_due:
-            self.logger.add(_finite_numbers(self.config.measure(self)))
+            self._measure()
 
         now = time.monotonic()
         self.wall_s = now - self._clock_zero

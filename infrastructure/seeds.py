@@ -14,5 +14,10 @@ def training_seeds(seed: int, count: int, *, env_steps: int = 0) -> list[int]:
     return [int(value) % FIRST_EVALUATION_SEED for value in hashed]
 
 
+def validation_seeds(seed: int, count: int) -> list[int]:
+    """Seeds for measurements during training. They can steer it, so they are not the evaluation's."""
+    return training_seeds(seed, count, env_steps=2**62)
+
+
 def evaluation_seeds(seed: int, count: int) -> list[int]:
     return [FIRST_EVALUATION_SEED + value for value in training_seeds(seed, count)]

@@ -197,7 +197,7 @@ def test_a_run_in_format_1_still_opens_plots_and_resumes(run):
     shutil.copytree(Path(__file__).parent / "stored/run-format-1", "old")
     saved = Checkpoint.load(Path("old/weights.safetensors"))
     torch.testing.assert_close(load_run("old", PRESETS).checkpoint().weights().tensors, saved.tensors)
-    assert plot.main(["old"]) == 0
+    assert "curves.png" in run("--plot old")
     run("--out old --resume")
     assert (record("old")["status"], record("old")["env_steps"]) == ("finished", 640)
 

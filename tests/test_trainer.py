@@ -13,7 +13,7 @@ from infrastructure.evaluation import evaluate
 from infrastructure.exercises import swapped
 from infrastructure.normalization import Normalizer
 from infrastructure.rl_trainer import Trainer
-from infrastructure.seeds import evaluation_seeds, training_seeds
+from infrastructure.seeds import evaluation_seeds, training_seeds, validation_seeds
 from tests.toys import Counter, Idle
 
 SMALL = PPOConfig(total_steps=256, num_envs=4, rollout_steps=16, epochs=2, hidden=(8,), normalize_obs=True)
@@ -78,8 +78,9 @@ def test_no_two_runs_or_phases_share_an_environment_seed():
         training_seeds(1, 20),
         training_seeds(0, 20, env_steps=9),
         evaluation_seeds(0, 20),
+        validation_seeds(0, 20),
     ]
-    assert len({seed for group in groups for seed in group}) == 80
+    assert len({seed for group in groups for seed in group}) == 100
 
 
 def test_a_restored_trainer_goes_on_exactly_as_the_saved_one_would(tmp_path):
@@ -92,6 +93,13 @@ def test_a_restored_trainer_goes_on_exactly_as_the_saved_one_would(tmp_path):
         trainer.train()
     torch.testing.assert_close(first.checkpoint().tensors, second.checkpoint().tensors, rtol=0, atol=0)
     assert second.updates == 8
+
+
+def test_a_run_stops_at_the_first_measurement_that_is_good_enough():
+    stopped = trained(env="Offset-v0", stop_at_return=2, total_steps=2560)
+    assert (stopped.env_steps, stopped.logger.rows[-1]["validation_return"]) == (128, 2)
+    assert stopped.last_good.counters["env_steps"] == 128
+    assert trained(env="Offset-v0", stop_at_return=2.5).env_steps == 256
 
 
 def test_a_nan_reward_is_named_as_such():

@@ -10,7 +10,7 @@ from torch import Tensor
 from infrastructure.agent import Metrics
 from infrastructure.rl_trainer import Trainer
 from infrastructure.runner import Runner
-from infrastructure.seeds import evaluation_seeds
+from infrastructure.seeds import validation_seeds
 
 EPISODES = 5
 NEGLIGIBLE = 0.01
@@ -19,11 +19,10 @@ NEGLIGIBLE = 0.01
 def predicted_and_true_values(trainer: Trainer, q_value: Callable[[Tensor, Tensor], Tensor]) -> Metrics:
     """Q(s, a) at the start of a few deterministic episodes, and the discounted reward that then followed.
 
-    An episode is cut off once the discount has made the rest negligible. The seeds are not those of the
-    final evaluation.
+    An episode is cut off once the discount has made the rest negligible.
     """
     config = trainer.config
-    seeds = evaluation_seeds(trainer.seed, config.eval_episodes + EPISODES)[-EPISODES:]
+    seeds = validation_seeds(trainer.seed, EPISODES)
     with closing(config.make_envs(EPISODES)) as envs, torch.no_grad():
         runner = Runner(envs, trainer.agent, trainer.normalizer, seeds=seeds, training=False)
         step, _ = runner.step()
