@@ -47,7 +47,7 @@ def main() -> int:
     for file, panels in FIGURES.items():
         if not any(word in file for word in words):
             continue
-        figure = Figure(figsize=(1.5 + 4 * len(panels), 3.6), layout="constrained")
+        figure = Figure(figsize=(1.5 + 4 * len(panels), 4.4), layout="constrained")
         for axes, (metric, names) in zip(
             figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
         ):
@@ -61,8 +61,14 @@ def main() -> int:
                 for seed in seeds_for(presets[name])
             ]
             draw_curves(axes, curves, metric=metric, title=presets[names[0]].env)
-            if metric != RETURN and axes.get_ylim()[1] > 1000:
+            if legend := axes.get_legend():
+                legend.set_loc("upper center")
+                legend.set_bbox_to_anchor((0.5, -0.2))
+            if metric == "q_error" and names == TARGET_NETWORK:
                 axes.set_yscale("symlog", linthresh=100)
+                axes.set_ylim(bottom=-100)
+            if metric == "q_error" and names == TD3:
+                axes.set_ylim(-60, 60)  # The first few errors are far larger, and would hide the gap.
         save_figure(figure, ROOT / file)
     return 0
 

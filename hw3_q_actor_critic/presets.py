@@ -177,7 +177,7 @@ PRESETS: dict[str, Config] = {
     ),
     "td3_pendulum": td3_pendulum,
     "td3_pendulum_one_critic": replace(
-        td3_pendulum, about="Extension: one critic, whose values are higher", num_critics=1
+        td3_pendulum, about="Extension: one critic, whose values are less pessimistic", num_critics=1
     ),
     "td3_pendulum_ddpg": replace(
         td3_pendulum,
