@@ -262,7 +262,7 @@ def _episode_ends(pairs: Sequence[Pair]) -> Diagnosis | None:
     seen: set[str] = set()
     for pair in pairs:
         terminated = pair.case.inputs.get("terminated")
-        if pair.name != "result" or np.shape(terminated) != pair.expected.shape or terminated is None:
+        if pair.name != "result" or terminated is None or np.shape(terminated) != pair.expected.shape:
             return None
         endings = _endings(terminated, pair.case.inputs.get("truncated"))
         seen.update(endings.flat)

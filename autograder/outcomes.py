@@ -139,7 +139,7 @@ def indirectness(output_name: str) -> int:
 
 
 def _signature(fault: Fault | None) -> tuple[str, str] | None:
-    return fault and (fault.kind, fault.summary)
+    return (fault.kind, fault.summary) if fault else None
 
 
 def _to_json(value: Any) -> Any:

@@ -96,10 +96,8 @@ def main() -> int:
             "diverged" if value is None else f"{value:.{1 if abs(value) < 20 else 0}f}" for value in returns
         )
         area, seconds = fmean(map(mean_training_return, folders)), median(record.wall_s for record in records)
-        print(
-            f"| `{name}` | {goal} | {each} | {area:.0f} | {median(r.env_steps for r in records):,.0f} | {seconds:.0f} |",
-            flush=True,
-        )
+        steps = median(record.env_steps for record in records)
+        print(f"| `{name}` | {goal} | {each} | {area:.0f} | {steps:,.0f} | {seconds:.0f} |", flush=True)
     return int(missed)
 
 

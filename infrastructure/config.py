@@ -13,8 +13,8 @@ import torch
 from infrastructure.agent import Agent, Metrics
 from infrastructure.envs import Envs, GymEnvs, Spaces, make_env
 from infrastructure.envs.making import Env
-from infrastructure.errors import CourseError
-from infrastructure.optimizers import OptimizerFactory, Schedule
+from infrastructure.errors import CourseError, unknown
+from infrastructure.optimizers import SCHEDULES, OptimizerFactory, Schedule
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -72,9 +72,11 @@ class Config(ABC):
     eval_episodes: int = bounded(20, low=20)
 
     def __post_init__(self) -> None:
+        if self.lr_schedule not in SCHEDULES:
+            raise unknown("schedule", str(self.lr_schedule), SCHEDULES)
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
-            if "bounds" not in field.metadata or value is None:
+            if "bounds" not in field.metadata or (value is None and "None" in str(field.type)):
                 continue
             low, high = field.metadata["bounds"]
             for number in value if isinstance(value, tuple) else [value]:

@@ -148,11 +148,18 @@ def _train(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: 
         record.status, record.error = "diverged", str(error)
     except Exception as error:
         record.status, record.error = "failed", f"{type(error).__name__}: {error}"
+        if trainer.updates == 0:  # As when an exercise is unsolved. The folder stays free for the next try.
+            folder.clear()
+        else:
+            _finish(experiment, trainer, folder, record)
         raise
-    finally:
-        save(trainer.last_good)
-        curve = Curve(record.preset, trainer.logger.rows, record.target_return)
-        save_figure(plot_curves([curve], title=f"{experiment.config.env}, seed {record.seed}"), folder.curve)
+    _finish(experiment, trainer, folder, record)
+
+
+def _finish(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: RunRecord) -> None:
+    trainer.save(trainer.last_good)
+    curve = Curve(record.preset, trainer.logger.rows, record.target_return)
+    save_figure(plot_curves([curve], title=f"{experiment.config.env}, seed {record.seed}"), folder.curve)
     if record.status == "finished":
         shutil.rmtree(folder.buffer, ignore_errors=True)  # It serves only to resume, and can take gigabytes.
         for name, figure in experiment.config.figures(trainer).items():

@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import json
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -52,11 +53,17 @@ class RunFolder:
         self.curve = path / "curve.png"
         self.gif = path / "policy.gif"
         self.tensorboard = path / "tensorboard"
+        self._files = (self.record, self.metrics, self.weights, self.checkpoint, self.curve, self.gif)
+
+    def clear(self) -> None:
+        """Delete the run's own files, and nothing else."""
+        shutil.rmtree(self.buffer, ignore_errors=True)
+        for file in self._files:
+            file.unlink(missing_ok=True)
 
     def holds_a_run(self) -> bool:
-        files = (self.record, self.metrics, self.weights, self.checkpoint, self.buffer, self.curve, self.gif)
         try:
-            return any(file.exists() for file in files)
+            return any(file.exists() for file in (*self._files, self.buffer))
         except OSError as error:
             raise CourseError(f"Cannot use the folder {self.path}: {error.strerror}.") from error
 
@@ -96,7 +103,9 @@ def as_stored(value: Any) -> Any:
 
 def unused_folder(preset: str, seed: int) -> Path:
     """`runs/PRESET/seed0`, or `seed0-2`, `seed0-3` and so on after earlier runs."""
-    taken = _numbered_folders(preset, seed)
+    taken = [
+        number for number, path in _numbered_folders(preset, seed).items() if RunFolder(path).holds_a_run()
+    ]
     number = max(taken, default=0) + 1
     return RUNS / preset / (f"seed{seed}" if number == 1 else f"seed{seed}-{number}")
 

@@ -136,7 +136,13 @@ def test_a_crash_shows_only_the_homeworks_frames(run):
     assert "ppo_agent.py:" in message
     assert "TypeError" in message
     assert "infrastructure" not in message
-    assert record("here")["status"] == "failed"
+    assert not RunFolder(Path("here")).holds_a_run()
+
+
+def test_a_later_crash_keeps_what_was_learned(run):
+    with at_update(3, lambda agent, rollout: None):
+        assert "must return a dict" in run(f"{QUICK} --out here", status=1)
+    assert (record("here")["status"], record("here")["env_steps"]) == ("failed", 128)
 
 
 def test_the_default_is_the_first_preset(run):

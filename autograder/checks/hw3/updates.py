@@ -112,6 +112,7 @@ def ac_update(function: Function, rng: RandomState) -> Iterator[Case]:
         ("a time limit", (".|.",), NUMBER, 1, 1),
         ("one step", (".",), NUMBER, 1, 1),
         ("several steps of the critic", ("...",), CHOICE, 2, 3),
+        ("two environments, and one choice", (".X.", "..."), CHOICE, 1, 1),
         ("two environments", (".X..|", "..|.."), NUMBERS, 3, 2),
     ]:
         tags = ("when the critic takes several steps",) * (steps > 1)
