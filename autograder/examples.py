@@ -8,7 +8,7 @@ import numpy as np
 from autograder.outcomes import CHANGE, GRADIENT, Trial
 
 GREEK = {"gamma": "γ", "lam": "λ", "alpha": "α", "beta": "β", "tau": "τ", "epsilon": "ε"}
-LINE_WIDTH = 100
+LINE_WIDTH = 105
 MAX_SHOWN = 40  # Numbers in one array.
 
 

@@ -114,7 +114,7 @@ PRESETS: dict[str, Config] = {
         n_step=3,
     ),
     "dqn_pong_long": DQNConfig(
-        about="Extension: Atari, in about X hours and 2 GB (pip install ale-py opencv-python-headless)",
+        about="Extension: Atari, in about 5 hours and 2 GB (pip install ale-py opencv-python-headless)",
         env="ALE/Pong-v5",
         target_return=10,
         total_steps=1_500_000,
@@ -148,7 +148,7 @@ PRESETS: dict[str, Config] = {
     ),
     "nstep_dqn_acrobot_n60": replace(
         nstep_dqn_acrobot,
-        about="Extension: 60 steps drown the first action's effect",
+        about="Extension: 60 steps, most from an older policy: worse",
         target_return=None,
         n_step=60,
     ),
