@@ -92,10 +92,10 @@ PRESETS: dict[str, Config] = {
         ppo_pendulum, about="Without the clip: large steps wreck the policy", target_return=None, clip=1e6
     ),
     "ppo_halfcheetah_long": PPOConfig(
-        about="PPO learns to run: a million steps, about 3 minutes",
+        about="PPO learns to run: a million steps, about 4 minutes",
         **CONTINUOUS,
         env="HalfCheetah-v5",
-        target_return=4000,
+        target_return=4500,
         total_steps=1_000_000,
         gamma=0.98,
         lam=0.92,

@@ -170,10 +170,10 @@ PRESETS: dict[str, Config] = {
         sac_pendulum, about="Extension: the temperature is learned, from 5", alpha=5, learn_alpha=True
     ),
     "sac_hopper_long": SACConfig(
-        about="SAC learns to hop, in about X minutes", env="Hopper-v5", target_return=2000, **LOCOMOTION
+        about="SAC learns to hop, in about 8 minutes", env="Hopper-v5", target_return=2000, **LOCOMOTION
     ),
     "sac_halfcheetah_long": SACConfig(
-        about="SAC learns to run, in about X minutes", env="HalfCheetah-v5", target_return=5000, **LOCOMOTION
+        about="SAC learns to run, in about 10 minutes", env="HalfCheetah-v5", target_return=6000, **LOCOMOTION
     ),
     "td3_pendulum": td3_pendulum,
     "td3_pendulum_one_critic": replace(
