@@ -9,8 +9,10 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autograder.outcomes import (
+    ATOL,
     CHANGE,
     GRADIENT,
     LATER,
@@ -240,7 +242,7 @@ def _offset(pairs: Sequence[Pair]) -> Diagnosis | None:
 
 
 def _time(pairs: Sequence[Pair]) -> Diagnosis | None:
-    streams = [pair for pair in pairs if pair.got.ndim and len(pair.got) > 2 and pair.case.atol == RTOL]
+    streams = [pair for pair in pairs if pair.got.ndim and len(pair.got) > 2 and pair.case.atol == ATOL]
     if not streams or pairs[0].name.startswith((CHANGE, LATER)):
         return None
     axis = "time" if "truncated" in pairs[0].case.inputs else "its first axis"
@@ -283,9 +285,7 @@ def _episode_ends(pairs: Sequence[Pair]) -> Diagnosis | None:
     )
 
 
-def _endings(
-    terminated: Numbers, truncated: Numbers | None
-) -> np.ndarray[tuple[int, ...], np.dtype[np.str_]]:
+def _endings(terminated: Numbers, truncated: Numbers | None) -> NDArray[np.str_]:
     if truncated is None:  # Separate transitions, not a stream.
         return np.where(terminated, "terminated", "running")
     endings = np.full(terminated.shape, "last", dtype="U10")

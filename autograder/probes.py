@@ -11,6 +11,7 @@ from numpy.random import RandomState
 from torch import Tensor
 
 from autograder.outcomes import GRADIENT, SINGLE, CaseInfo, Numbers, Outcome
+from infrastructure.agent import Array
 from infrastructure.exercises import homework_of
 from infrastructure.pytorch_util import seed_everything
 
@@ -124,7 +125,7 @@ def _weighted_sum(values: Tensor) -> Tensor:
     return (values.flatten() * torch.linspace(1, 2, values.numel())).sum().float()
 
 
-def _as_tensor(array: np.ndarray[Any, Any]) -> Tensor:
+def _as_tensor(array: Array) -> Tensor:
     return torch.tensor(
         array, dtype={"f": torch.float32, "i": torch.int64, "b": torch.bool}[array.dtype.kind]
     )

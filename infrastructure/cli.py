@@ -30,9 +30,8 @@ def main(homework: str, argv: Sequence[str] | None = None) -> int:
 
 
 def _main(homework: str, args: list[str]) -> int:
-    if args[:1] == [
-        "--plot"
-    ]:  # The same command, for a student whose terminal is inside the homework's folder.
+    # `infrastructure.plot` again, for a student whose terminal is inside the homework's folder.
+    if args[:1] == ["--plot"]:
         return plot.main(args[1:])
     presets: dict[str, Config] = importlib.import_module(f"{homework}.presets").PRESETS
     number = homework_of(homework)

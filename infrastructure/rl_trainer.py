@@ -106,8 +106,7 @@ class Trainer:
 
     def evaluate(self) -> float:
         """The deterministic policy's mean return, on seeds that training never uses."""
-        seeds = evaluation_seeds(self.seed, self.config.eval_episodes)
-        return fmean(evaluate(self.agent, self.normalizer, self.config.make_envs, seeds))
+        return self._mean_return(evaluation_seeds(self.seed, self.config.eval_episodes))
 
     def checkpoint(self) -> Checkpoint:
         parts = {
@@ -133,14 +132,16 @@ class Trainer:
         self.wall_s = checkpoint.counters.get("wall_s", 0.0)
         self.last_good = self.checkpoint()
 
+    def _mean_return(self, seeds: Sequence[int]) -> float:
+        return fmean(evaluate(self.agent, self.normalizer, self.config.make_envs, seeds))
+
     def _is_finished(self) -> bool:
         return self._is_solved or self.env_steps >= self.config.total_steps
 
     def _measure(self) -> None:
         self.logger.add(_finite_numbers(self.config.measure(self)))
         if self.config.stop_at_return is not None:
-            seeds = validation_seeds(self.seed, VALIDATION_EPISODES)
-            validation_return = fmean(evaluate(self.agent, self.normalizer, self.config.make_envs, seeds))
+            validation_return = self._mean_return(validation_seeds(self.seed, VALIDATION_EPISODES))
             self.logger.add({"validation_return": validation_return})
             self._is_solved = validation_return >= self.config.stop_at_return
 

@@ -16,28 +16,17 @@ settings.load_profile("course")
 torch.set_num_threads(1)
 
 
+# Text, with stderr folded into stdout.
+CAPTURED = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+
+
 def python(*args, cwd=ROOT, **options):
-    """Run Python to its end, with stderr folded into stdout."""
-    return subprocess.run(
-        [sys.executable, *map(str, args)],
-        cwd=cwd,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        timeout=600,
-        **options,
-    )
+    """Run Python to its end."""
+    return subprocess.run([sys.executable, *map(str, args)], cwd=cwd, timeout=600, **CAPTURED, **options)
 
 
 def start_python(*args, cwd=ROOT, **options):
-    return subprocess.Popen(
-        [sys.executable, *map(str, args)],
-        cwd=cwd,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        **options,
-    )
+    return subprocess.Popen([sys.executable, *map(str, args)], cwd=cwd, **CAPTURED, **options)
 
 
 def copy_course(destination):

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -27,7 +27,7 @@ def record(homeworks: Sequence[int] = ()) -> None:
         raise CourseError(f"There is no homework {min(missing)} here.")
     chosen = [block for block in blocks.values() if homework_of(block.id) in (homeworks or folders)]
     with closing(Worker()) as worker:
-        references = [make_reference(block, worker) for block in chosen]
+        references = [make_reference(block, blocks, worker) for block in chosen]
 
     for number in homeworks or folders:
         for stale in set(FOLDER.glob(f"hw{number}/*.json")) - {path_of(name) for name in blocks}:
@@ -42,7 +42,9 @@ def record(homeworks: Sequence[int] = ()) -> None:
     print(f"Recorded {len(references)} exercises and {mistakes} known mistakes in {FOLDER}.")
 
 
-def make_reference(block: Block, worker: Worker, *, seed: int = PUBLIC_SEED) -> Reference:
+def make_reference(
+    block: Block, blocks: Mapping[str, Block], worker: Worker, *, seed: int = PUBLIC_SEED
+) -> Reference:
     probe = probe_of(block.id)
     if probe is None:
         raise CourseError(
@@ -63,15 +65,14 @@ def make_reference(block: Block, worker: Worker, *, seed: int = PUBLIC_SEED) -> 
         needs=block.needs,
         track=block.track,
         points=probe.points,
-        order=_teaching_order(homework).index(block.id),
+        order=_teaching_order(homework, blocks).index(block.id),
         expected=[outcome.to_reference() for outcome in solution.outcomes],
         mistakes=_signatures(block, solution, worker, seed),
     )
 
 
-def _teaching_order(exercise_ids: Sequence[str]) -> list[str]:
+def _teaching_order(exercise_ids: Sequence[str], blocks: Mapping[str, Block]) -> list[str]:
     """Core before extensions, and then the probes' order, with an exercise moved up to follow its needs."""
-    blocks = all_blocks()
     order: list[str] = []
     for name in exercise_ids:
         needs = [order.index(need) for need in blocks[name].needs if need in order] if name in blocks else []

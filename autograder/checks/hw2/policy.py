@@ -49,13 +49,17 @@ def _policies(rng: RandomState) -> Iterator[tuple[str, Inputs, tuple[str, ...]]]
     yield "four choices, each among three", {"weight": draw(rng, 4, 3, 2)}, (DISCRETE, SEVERAL)
 
 
+def _distribution(value: object) -> Distribution:
+    if not isinstance(value, Distribution):
+        raise WrongType(value, "a Categorical or a Normal")
+    return value
+
+
 @probe("hw2.distribution", points=6)
 def distribution(function: Function, rng: RandomState) -> Iterator[Case]:
     def call(given: Inputs) -> Outputs:
         policy = make_policy(given["weight"], given.get("log_std"))
-        result = function(policy, given["obs"])
-        if not isinstance(result, Distribution):
-            raise WrongType(result, "a Categorical or a Normal")
+        result = _distribution(function(policy, given["obs"]))
         if "log_std" in given:
             described = {"mean": result.mean, "standard deviation": result.stddev}
         else:
@@ -83,9 +87,7 @@ def distribution(function: Function, rng: RandomState) -> Iterator[Case]:
         )
 
     def log_chances(given: Inputs) -> Outputs:
-        result = function(make_policy(given["weight"], None), given["obs"])
-        if not isinstance(result, Distribution):
-            raise WrongType(result, "a Categorical or a Normal")
+        result = _distribution(function(make_policy(given["weight"], None), given["obs"]))
         return {
             "log-probabilities": torch.cat([result.log_prob(torch.tensor([a])).flatten() for a in range(3)])
         }

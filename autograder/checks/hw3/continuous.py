@@ -10,9 +10,10 @@ from numpy.random import RandomState
 from autograder.checks.hw3.transitions import ranked, target_cases
 from autograder.checks.inputs import draw
 from autograder.probes import Case, Function, Inputs, Outputs, equation, probe, tensor
+from infrastructure.agent import Array
 
 
-def critics(rng: RandomState, count: int, size: int) -> np.ndarray[tuple[int, ...], np.dtype[np.float64]]:
+def critics(rng: RandomState, count: int, size: int) -> Array:
     """[K, B] values, in which each critic takes a turn at being the lowest."""
     return -ranked(rng, size, count, first=1).T
 

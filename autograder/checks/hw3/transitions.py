@@ -8,6 +8,7 @@ from numpy.random import RandomState
 from autograder.checks.inputs import draw
 from autograder.outcomes import TERMINATED
 from autograder.probes import Case, Function, Inputs, equation
+from infrastructure.agent import Array
 
 
 def target_cases(
@@ -40,9 +41,7 @@ def target_cases(
         )
 
 
-def ranked(
-    rng: RandomState, rows: int, columns: int, *, first: int = 0
-) -> np.ndarray[tuple[int, ...], np.dtype[np.float64]]:
+def ranked(rng: RandomState, rows: int, columns: int, *, first: int = 0) -> Array:
     """Rows with no ties, whose largest entry moves along one column each row. Every other row is all negative."""
     ladder = np.cumsum(np.abs(draw(rng, rows, columns, scale=0.6)), axis=1)[:, ::-1]
     ladder = ladder - np.where(np.arange(rows) % 2, 0.5, ladder[:, 0] + 0.4)[:, None]

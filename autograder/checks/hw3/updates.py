@@ -15,6 +15,7 @@ from autograder.checks.inputs import draw
 from autograder.outcomes import SINGLE, TERMINATED
 from autograder.probes import Case, Function, Inputs, Outputs, probe, tensor
 from autograder.updates import PlainSGD, effect_of, linear
+from infrastructure.agent import Array
 from infrastructure.replay_buffer import Batch
 
 BATCH_FIELDS = ("obs", "actions", "rewards", "next_obs", "terminated", "discounts")
@@ -26,7 +27,7 @@ GOES_ON, ONE_ENDS, ALONE, MIXED = (
 )
 
 
-def _transitions(rng: RandomState, terminated: list[bool], actions: np.ndarray[Any, Any]) -> Inputs:
+def _transitions(rng: RandomState, terminated: list[bool], actions: Array) -> Inputs:
     size = len(terminated)
     obs_size, scale = (1, 1.0) if size < 3 else (4, 0.5)
     return {
