@@ -22,6 +22,7 @@ from infrastructure.config import Config
 from infrastructure.errors import unknown
 from infrastructure.experiment import Experiment, run_experiment, stored_config
 from infrastructure.logger import read_metrics
+from infrastructure.plotting import Curve
 from infrastructure.run_folder import RunFolder
 from infrastructure.terminal import exit_status
 
@@ -59,11 +60,8 @@ def finished_run(name: str, preset: Config, seed: int) -> RunFolder:
 
 def mean_training_return(folder: RunFolder) -> float:
     """The area under the learning curve, per step: it is higher for a run that learns sooner."""
-    rows = [row for row in read_metrics(folder.metrics) if "train_return" in row]
-    steps = [row["env_steps"] for row in rows]
-    return float(
-        np.interp(np.linspace(0, steps[-1], 200), steps, [row["train_return"] for row in rows]).mean()
-    )
+    steps, returns = np.array(Curve("", read_metrics(folder.metrics)).points("train_return")).T
+    return float(np.interp(np.linspace(0, steps[-1], 200), steps, returns).mean())
 
 
 def main() -> int:
@@ -95,8 +93,8 @@ def main() -> int:
         each = ", ".join(
             "diverged" if value is None else f"{value:.{1 if abs(value) < 20 else 0}f}" for value in returns
         )
-        area, seconds = fmean(map(mean_training_return, folders)), median(record.wall_s for record in records)
-        steps = median(record.env_steps for record in records)
+        area, seconds = fmean(map(mean_training_return, folders)), median(record.cpu_s for record in records)
+        steps = median(record.steps for record in records)
         print(f"| `{name}` | {goal} | {each} | {area:.0f} | {steps:,.0f} | {seconds:.0f} |", flush=True)
     return int(missed)
 

@@ -127,11 +127,11 @@ def _run(experiment: Experiment, homework: int) -> int:
     folder = RunFolder(experiment.out)
     if record.status == "diverged":
         raise CourseError(
-            f"{record.error} The last good weights, from step {record.env_steps:,}, are in {folder.weights}.\n"
+            f"{record.error} The last good weights, from step {record.steps:,}, are in {folder.weights}.\n"
             f"Try a lower --lr, or look for the cause with: python -m autograder check --hw {homework}"
         )
     if record.status == "interrupted":
-        print(f"Stopped; step {record.env_steps:,} is saved in {folder.path}. Add --resume to go on.")
+        print(f"Stopped; step {record.steps:,} is saved in {folder.path}. Add --resume to go on.")
         return INTERRUPTED
     print(_summary(record, folder), flush=True)
     return 0
@@ -144,7 +144,7 @@ def _summary(record: RunRecord, folder: RunFolder) -> str:
         verdict = f" (target {record.target_return:g}: {reached})"
     lines = [
         f"{record.preset} seed {record.seed}: evaluation return {record.eval_return:.1f}{verdict}, "
-        f"after {record.env_steps:,} steps in {record.wall_s:.0f} s",
+        f"after {record.steps:,} steps in {record.wall_s:.0f} s",
         f"  Run:   {folder.path}",
         f"  Curve: {folder.curve}",
     ]

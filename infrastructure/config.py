@@ -46,7 +46,7 @@ class Config(ABC):
     env: str = "CartPole-v1"
     # The time limit. None keeps the environment's own, or sets 1000 if it has none.
     max_episode_steps: int | None = bounded(None, low=1)
-    # Training stops after the first update that passes this many environment steps.
+    # Training stops after the first update that passes this many environment steps and offline updates.
     total_steps: int = bounded(100_000, low=1)
     # Stop early if the deterministic policy averages this over 20 episodes, which is tried 20 times in a run.
     stop_at_return: float | None = bounded(None)

@@ -15,7 +15,7 @@ from infrastructure.checkpoints import Checkpoint
 from infrastructure.config import Config, flag
 from infrastructure.errors import CourseError, Diverged, unknown
 from infrastructure.exercises import swapped
-from infrastructure.logger import MetricsFile, TensorBoard, read_metrics
+from infrastructure.logger import MetricsFile, TensorBoard, read_metrics, steps_of
 from infrastructure.plotting import Curve, plot_curves, save_figure
 from infrastructure.progress import ProgressDisplay
 from infrastructure.rl_trainer import Trainer
@@ -118,10 +118,10 @@ def _resume(experiment: Experiment, trainer: Trainer, folder: RunFolder) -> RunR
         trainer.restore(Checkpoint.load(folder.checkpoint))
     elif record.status == "finished":
         trainer.restore(Checkpoint.load(folder.weights))
-    elif record.env_steps > 0:
+    elif record.steps > 0:
         raise CourseError(f"Cannot resume {folder.path}: {folder.checkpoint.name} is missing.")
     if folder.metrics.exists():
-        trainer.logger.rows = [r for r in read_metrics(folder.metrics) if r["env_steps"] <= trainer.env_steps]
+        trainer.logger.rows = [r for r in read_metrics(folder.metrics) if steps_of(r) <= trainer.steps]
     return record
 
 
@@ -132,7 +132,8 @@ def _train(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: 
         checkpoint.save(folder.checkpoint)
         checkpoint.weights().save(folder.weights)
         record.env_steps = int(checkpoint.counters["env_steps"])
-        record.wall_s = round(checkpoint.counters["wall_s"], 2)
+        record.offline_updates = int(checkpoint.counters.get("offline_updates", 0))
+        record.wall_s, record.cpu_s = (round(checkpoint.counters[name], 2) for name in ("wall_s", "cpu_s"))
         folder.write(record)
 
     folder.write(record)
@@ -169,7 +170,7 @@ def _finish(experiment: Experiment, trainer: Trainer, folder: RunFolder, record:
 def _add_listeners(experiment: Experiment, trainer: Trainer, folder: RunFolder, stack: ExitStack) -> None:
     progress = ProgressDisplay(
         f"{experiment.preset} seed {experiment.seed}",
-        first_step=trainer.env_steps,
+        first_step=trainer.steps,
         total_steps=experiment.config.total_steps,
         bar=experiment.bar,
     )
@@ -177,5 +178,5 @@ def _add_listeners(experiment: Experiment, trainer: Trainer, folder: RunFolder, 
     listeners += [MetricsFile(folder.metrics, trainer.logger.rows), stack.enter_context(progress)]
     if experiment.tensorboard:
         listeners.append(
-            stack.enter_context(closing(TensorBoard(folder.tensorboard, first_step=trainer.env_steps)))
+            stack.enter_context(closing(TensorBoard(folder.tensorboard, first_step=trainer.steps)))
         )

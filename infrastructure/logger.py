@@ -12,6 +12,16 @@ from infrastructure.files import read_text, write_atomically
 Row = dict[str, float]
 
 
+def steps_of(row: Row) -> int:
+    """How far into its run a row lies. An offline update takes no environment step, and counts as one."""
+    return int(row["env_steps"] + row.get("offline_updates", 0))
+
+
+def return_name(row: Row) -> str:
+    """What stands for the return in a learning curve. Offline learning has no training episodes."""
+    return "train_return" if row["env_steps"] else "validation_return"
+
+
 class Logger:
     """Rows hold no clock time, so that two runs with one seed give the same rows."""
 
@@ -89,7 +99,7 @@ class TensorBoard:
     def __call__(self, row: Row) -> None:
         for name, value in row.items():
             if name != "env_steps":
-                self._writer.add_scalar(name, value, int(row["env_steps"]))
+                self._writer.add_scalar(name, value, steps_of(row))
 
     def close(self) -> None:
         self._writer.close()

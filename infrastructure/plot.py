@@ -46,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logged = {name for curve in curves for row in curve.rows for name in row}
     if not logged:
         raise CourseError("These runs have logged nothing yet.")
-    if args.metric not in logged:
+    if not any(curve.points(args.metric) for curve in curves):
         raise unknown("metric", args.metric, logged)
     save_figure(plot_curves(curves, metric=args.metric, title=args.title), args.out)
     print(f"Plot: {args.out}")

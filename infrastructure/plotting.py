@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from infrastructure.errors import CourseError
 from infrastructure.files import write_atomically
-from infrastructure.logger import Row
+from infrastructure.logger import Row, return_name, steps_of
 
 IMAGE_FORMATS = ("png", "pdf", "svg")
 
@@ -25,6 +25,11 @@ class Curve:
     label: str
     rows: Sequence[Row]
     target: float | None = None
+
+    def points(self, metric: str) -> list[tuple[int, float]]:
+        """The steps at which a metric was logged, each with its value."""
+        named = ((row, return_name(row) if metric == "train_return" else metric) for row in self.rows)
+        return [(steps_of(row), row[name]) for row, name in named if name in row]
 
 
 def plot_curves(curves: Sequence[Curve], *, metric: str = "train_return", title: str = "") -> Figure:
@@ -38,7 +43,7 @@ def draw_curves(
     axes: Axes, curves: Sequence[Curve], *, metric: str = "train_return", title: str = ""
 ) -> None:
     """For each label, the mean over its runs, in a band from the lowest run to the highest."""
-    drawn = [curve for curve in curves if any(metric in row for row in curve.rows)]
+    drawn = [curve for curve in curves if curve.points(metric)]
     lines, labels = [], []
     for label in dict.fromkeys(curve.label for curve in drawn):
         steps, values = align([curve for curve in drawn if curve.label == label], metric)
@@ -56,8 +61,11 @@ def draw_curves(
         for text in axes.legend(lines, labels, fontsize="small").get_texts():
             text.set_parse_math(False)
     axes.set_title(title, parse_math=False)
-    axes.set_xlabel("environment steps")
-    axes.set_ylabel(metric.replace("_", " "), parse_math=False)
+    rows = [row for curve in drawn for row in curve.rows]
+    units = dict.fromkeys("environment steps" if row["env_steps"] else "offline updates" for row in rows)
+    axes.set_xlabel(" + ".join(units) or "environment steps")
+    is_offline = metric == "train_return" and "offline updates" in units
+    axes.set_ylabel("return" if is_offline else metric.replace("_", " "), parse_math=False)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.2)
@@ -65,9 +73,7 @@ def draw_curves(
 
 def align(curves: Sequence[Curve], metric: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The runs' values on one grid of steps: `[S]` and `[runs, S]`, with NaN outside a run's own span."""
-    points = [
-        np.array([(row["env_steps"], row[metric]) for row in c.rows if metric in row]).T for c in curves
-    ]
+    points = [np.array(curve.points(metric)).T for curve in curves]
     grid = max((steps for steps, _ in points), key=lambda steps: steps[-1])
     return grid, np.array([np.interp(grid, x, y, left=np.nan, right=np.nan) for x, y in points])
 

@@ -8,7 +8,7 @@ from typing import Self
 
 from rich.progress import BarColumn, Progress, TextColumn
 
-from infrastructure.logger import Row
+from infrastructure.logger import Row, return_name, steps_of
 
 LINES_PER_RUN = 10
 
@@ -40,9 +40,9 @@ class ProgressDisplay:
             self._bar.stop()
 
     def __call__(self, row: Row) -> None:
-        steps = min(int(row["env_steps"]), self.total_steps)
-        if "train_return" in row:
-            self._return = f"{row['train_return']:.1f}"
+        steps = min(steps_of(row), self.total_steps)
+        if (name := return_name(row)) in row:
+            self._return = f"{row[name]:.1f}"
         per_step = (time.monotonic() - self._started) / (steps - self.first_step)
         left = timedelta(seconds=round(per_step * (self.total_steps - steps)))
         status = f"{steps:,}/{self.total_steps:,} steps  return {self._return}  {left} left"

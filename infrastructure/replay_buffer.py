@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -51,6 +51,13 @@ class Batch:
     discounts: Tensor
     weights: Tensor
     report_errors: Callable[[Tensor], None] = _ignore
+
+
+class Sampler(Protocol):
+    """What the offline loop asks of its data."""
+
+    def sample(self, size: int, *, progress: float = 0.0) -> Any:
+        """A batch of whatever kind the agent's `update` takes."""
 
 
 class Store(Protocol):

@@ -19,7 +19,7 @@ from infrastructure.logger import Logger
 from infrastructure.normalization import Normalizer
 from infrastructure.optimizers import Optimizers
 from infrastructure.pytorch_util import pick_device, seed_everything
-from infrastructure.replay_buffer import Store
+from infrastructure.replay_buffer import Sampler, Store
 from infrastructure.runner import Episode, Runner
 from infrastructure.seeds import evaluation_seeds, training_seeds, validation_seeds
 
@@ -39,8 +39,8 @@ class Trainer:
 
     def __init__(self, config: Config, *, seed: int = 0, device: str = "cpu") -> None:
         self.config, self.seed, self.device = config, seed, pick_device(device)
-        self.env_steps = self.episodes = self.updates = 0
-        self.wall_s = 0.0
+        self.env_steps = self.episodes = self.updates = self.offline_updates = 0
+        self.wall_s = self.cpu_s = 0.0
         self._is_solved = False
         self.logger = Logger()
         self.save: Callable[[Checkpoint], None] = lambda checkpoint: None
@@ -62,14 +62,20 @@ class Trainer:
         self.agent = config.make_agent(self.envs.spaces, self.optimizers, self.device)
         self.last_good = self.checkpoint()
 
+    @property
+    def steps(self) -> int:
+        """How far the run has come, out of `config.total_steps`."""
+        return self.env_steps + self.offline_updates
+
     def train(self) -> None:
         """Train until `config.total_steps` or `config.stop_at_return`, from wherever the counters stand."""
         self._saved_at = time.monotonic()
         self._clock_zero = self._saved_at - self.wall_s
+        self._cpu_zero = time.process_time() - self.cpu_s
         try:
             self.config.train(self)
         except Diverged as error:
-            raise Diverged(f"Training diverged at step {self.env_steps:,}: {error}.") from None
+            raise Diverged(f"Training diverged at step {self.steps:,}: {error}.") from None
 
     def on_policy(self, collector: Collector) -> None:
         """Gather experience with the present policy, learn from it, throw it away, and repeat."""
@@ -87,11 +93,23 @@ class Trainer:
             rollout, episodes = collector.collect()
             self.store.add(rollout)
             steps = int(rollout.valid.sum())
-            metrics: dict[str, torch.Tensor | float] = {}
             due = updates if self.env_steps + steps >= warm_up_steps else 0
-            for _ in range(due):
-                metrics |= _as_mapping(self.agent.update(self.store.sample(batch_size, progress=progress)))
+            metrics = self._learn(self.store, due, batch_size, progress)
             self._record(steps, episodes, metrics, updates=due)
+
+    def offline(self, data: Sampler, *, batch_size: int, episodes: int, until: int | None = None) -> None:
+        """Learn from batches of fixed data, up to step `until` or the run's end. Each update is a step.
+
+        The learning curve comes from so many validation `episodes`, which nothing is learned from.
+        """
+        last = min(self.config.total_steps, math.inf if until is None else until)
+        while not self._is_finished() and self.steps < last:
+            due = int(min(max(1, self.config.total_steps // ROWS_PER_RUN), last - self.steps))
+            metrics = self._learn(data, due, batch_size, self._follow_schedules())
+            if self._passes_mark(due, MEASUREMENTS_PER_RUN):
+                _require_finite_weights(self.agent)
+                metrics["validation_return"] = self._mean_return(validation_seeds(self.seed, episodes))
+            self._record(0, [], metrics, updates=due, offline=True)
 
     @cached_property
     def store(self) -> Store | None:
@@ -114,7 +132,7 @@ class Trainer:
             "normalizer": self.normalizer.state_dict(),
             "optimizers": self.optimizers.state_dict(),
         }
-        return Checkpoint.of(parts, {**self._counters(), "wall_s": self.wall_s})
+        return Checkpoint.of(parts, {**self._counters(), "wall_s": self.wall_s, "cpu_s": self.cpu_s})
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """Take up a checkpoint, or just the weights of one."""
@@ -126,17 +144,24 @@ class Trainer:
             raise CourseError(
                 f"The saved weights do not fit this agent: {' '.join(str(error).split())}"
             ) from error
-        self.env_steps, self.episodes, self.updates = (
-            int(checkpoint.counters.get(n, 0)) for n in self._counters()
-        )
-        self.wall_s = checkpoint.counters.get("wall_s", 0.0)
+        for name in ("env_steps", "episodes", "updates", "offline_updates", "wall_s", "cpu_s"):
+            setattr(self, name, checkpoint.counters.get(name, 0))
         self.last_good = self.checkpoint()
+
+    def _learn(
+        self, data: Sampler, updates: int, batch_size: int, progress: float
+    ) -> dict[str, torch.Tensor | float]:
+        """Take so many updates, and return the latest value of each metric."""
+        metrics: dict[str, torch.Tensor | float] = {}
+        for _ in range(updates):
+            metrics |= _as_mapping(self.agent.update(data.sample(batch_size, progress=progress)))
+        return metrics
 
     def _mean_return(self, seeds: Sequence[int]) -> float:
         return fmean(evaluate(self.agent, self.normalizer, self.config.make_envs, seeds))
 
     def _is_finished(self) -> bool:
-        return self._is_solved or self.env_steps >= self.config.total_steps
+        return self._is_solved or self.steps >= self.config.total_steps
 
     def _measure(self) -> None:
         self.logger.add(_finite_numbers(self.config.measure(self)))
@@ -146,19 +171,28 @@ class Trainer:
             self._is_solved = validation_return >= self.config.stop_at_return
 
     def _counters(self) -> dict[str, float]:
-        return {"env_steps": self.env_steps, "episodes": self.episodes, "updates": self.updates}
+        offline = {"offline_updates": self.offline_updates} if self.offline_updates else {}
+        return {"env_steps": self.env_steps, "episodes": self.episodes, "updates": self.updates, **offline}
 
     def _follow_schedules(self) -> float:
-        progress = self.env_steps / self.config.total_steps
+        progress = self.steps / self.config.total_steps
         self.optimizers.set_progress(progress)
         self.agent.set_progress(progress)
         return progress
 
-    def _record(self, steps: int, episodes: Sequence[Episode], metrics: Metrics, *, updates: int) -> None:
+    def _record(
+        self,
+        steps: int,
+        episodes: Sequence[Episode],
+        metrics: Metrics,
+        *,
+        updates: int,
+        offline: bool = False,
+    ) -> None:
         """Count one turn of a loop, stop if it diverged, and log and save when either is due."""
-        row_due, measure_due = (
-            self._passes_mark(steps, marks) for marks in (ROWS_PER_RUN, MEASUREMENTS_PER_RUN)
-        )
+        advance = updates if offline else steps
+        row_due, measure_due = (self._passes_mark(advance, n) for n in (ROWS_PER_RUN, MEASUREMENTS_PER_RUN))
+        self.offline_updates += updates * offline
         self.env_steps += steps
         self.episodes += len(episodes)
         self.updates += updates
@@ -170,7 +204,7 @@ class Trainer:
             self._measure()
 
         now = time.monotonic()
-        self.wall_s = now - self._clock_zero
+        self.wall_s, self.cpu_s = now - self._clock_zero, time.process_time() - self._cpu_zero
         save_due = now - self._saved_at >= SECONDS_BETWEEN_SAVES
         if row_due:
             self.logger.write_row(self._counters())
@@ -183,7 +217,7 @@ class Trainer:
     def _passes_mark(self, steps: int, marks: int) -> bool:
         """Whether these next steps pass one of so many marks, evenly spaced over the run."""
         total = self.config.total_steps
-        return marks * (self.env_steps + steps) // total > marks * self.env_steps // total
+        return marks * (self.steps + steps) // total > marks * self.steps // total
 
 
 def _as_mapping(metrics: Metrics) -> Metrics:

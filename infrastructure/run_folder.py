@@ -31,13 +31,19 @@ class RunRecord:
     config: dict[str, Any]
     status: Status = "running"
     env_steps: int = 0
+    offline_updates: int = 0
     wall_s: float = 0.0
+    cpu_s: float = 0.0  # Unlike `wall_s`, it does not grow when other programs share the core.
     eval_return: float | None = None
     target_return: float | None = None
     changed: dict[str, Any] = field(default_factory=dict)  # The settings that differ from the preset's.
     device: str = "cpu"
     borrowed: list[str] = field(default_factory=list)
     error: str | None = None
+
+    @property
+    def steps(self) -> int:
+        return self.env_steps + self.offline_updates
 
 
 class RunFolder:

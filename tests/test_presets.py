@@ -2,6 +2,8 @@
 
 import dataclasses
 import functools
+import importlib
+import pkgutil
 import re
 
 import pytest
@@ -10,6 +12,7 @@ from autograder.references import load_references
 from benchmarks.learning import all_presets
 from infrastructure.exercises import EXERCISES, swapped
 from infrastructure.rl_trainer import Trainer
+from tests import short
 
 PRESETS = all_presets([])
 SHORT = {
@@ -25,6 +28,13 @@ SHORT = {
 }
 
 
+def shortened(preset):
+    settings, homework = dict(SHORT), type(preset).__module__.partition("_")[0]
+    if homework in [module.name for module in pkgutil.iter_modules(short.__path__)]:
+        settings |= importlib.import_module(f"tests.short.{homework}").SHORT
+    return dataclasses.replace(preset, **{k: v for k, v in settings.items() if hasattr(preset, k)})
+
+
 @functools.cache
 def exercises_run_by(name):
     called = set()
@@ -32,8 +42,7 @@ def exercises_run_by(name):
     def traced(exercise):
         return lambda *args, **kwargs: called.add(exercise.id) or exercise.function(*args, **kwargs)
 
-    preset = PRESETS[name]
-    trainer = Trainer(dataclasses.replace(preset, **{k: v for k, v in SHORT.items() if hasattr(preset, k)}))
+    trainer = Trainer(shortened(PRESETS[name]))
     before = trainer.checkpoint().part("agent")
     with swapped({exercise.id: traced(exercise) for exercise in EXERCISES.values()}):
         trainer.train()
