@@ -43,6 +43,10 @@ class Agent(nn.Module, ABC, Generic[Batch]):
     def act(self, obs: Array, state: State, *, deterministic: bool = False) -> Decision:
         """Choose actions for `[N, ...]` observations. Runs with gradients off."""
 
+    def remember(self, state: State, rewards: Array) -> State:
+        """The memory to carry to the next step, from what `act` returned and the rewards that followed."""
+        return state
+
     def update(self, batch: Batch, /) -> Metrics:
         """Learn from one batch. An agent that only acts need not."""
         raise NotImplementedError

@@ -88,3 +88,8 @@ def swapped(stand_ins: Mapping[str, Callable[..., Any]]) -> Iterator[None]:
     finally:
         _stand_ins.clear()
         _stand_ins.update(before)
+
+
+def stand_ins() -> dict[str, Callable[..., Any]]:
+    """What is swapped in at present, by exercise id."""
+    return dict(_stand_ins)

@@ -18,8 +18,8 @@ def steps_of(row: Row) -> int:
 
 
 def return_name(row: Row) -> str:
-    """What stands for the return in a learning curve. Offline learning has no training episodes."""
-    return "train_return" if row["env_steps"] else "validation_return"
+    """What stands for the return in a learning curve. Imitation and offline learning have no training episodes."""
+    return "train_return" if row.get("episodes", row["env_steps"]) else "validation_return"
 
 
 class Logger:

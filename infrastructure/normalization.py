@@ -20,14 +20,18 @@ class RunningMoments:
     def update(self, rows: Array) -> None:
         self.count += len(rows)
         share = len(rows) / self.count
-        shift = rows.mean(axis=0, dtype=np.float64) - self.mean
-        within = (1 - share) * self.variance + share * rows.var(axis=0, dtype=np.float64)
+        # Sums, because `mean` and `var` spend far longer on their options than on a few rows.
+        mean = rows.sum(axis=0, dtype=np.float64) / len(rows)
+        variance = np.square(rows - mean).sum(axis=0) / len(rows)
+        shift = mean - self.mean
+        within = (1 - share) * self.variance + share * variance
         self.variance = within + share * (1 - share) * shift**2
         self.mean = self.mean + share * shift
 
     def scale(self, values: Array) -> Array:
         """Divide by the standard deviation, and clip."""
-        return (values / np.sqrt(self.variance + 1e-8)).clip(-LIMIT, LIMIT).astype(np.float32)
+        scaled = values / np.sqrt(self.variance + 1e-8)
+        return np.minimum(np.maximum(scaled, -LIMIT), LIMIT).astype(np.float32)
 
 
 class Normalizer:

@@ -67,6 +67,9 @@ class RandomAtFirst(Agent[Any]):
     def initial_state(self, num_envs: int) -> State:
         return self.trainer.agent.initial_state(num_envs)
 
+    def remember(self, state: State, rewards: Array) -> State:
+        return self.trainer.agent.remember(state, rewards)
+
     def act(self, obs: Array, state: State, *, deterministic: bool = False) -> Decision:
         if self.trainer.env_steps < self.steps:
             return Decision(np.array([self.space.sample() for _ in obs]), state)

@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Literal, Protocol
 
-import torch
 from torch import Tensor, nn
+
+from infrastructure.adam import Adam
 
 Schedule = Literal["constant", "linear", "cosine"]
 
@@ -37,41 +38,31 @@ class Optimizers:
         self.lr = self.initial_lr = lr
         self.schedule = SCHEDULES[schedule]
         self.max_grad_norm = max_grad_norm
-        self.made: list[torch.optim.Optimizer] = []
+        self.made: list[Adam] = []
 
     def __call__(self, parameters: Iterable[nn.Parameter]) -> Optimizer:
         """An Adam optimiser that clips these parameters' joint gradient before each step."""
-        trained = list(parameters)
-        optimizer = torch.optim.Adam(trained, lr=self.lr, eps=1e-5, fused=True)
-        if (limit := self.max_grad_norm) is not None:
-
-            def clip(*_: object) -> None:
-                nn.utils.clip_grad_norm_(trained, limit, foreach=trained[0].is_cpu or None)
-
-            optimizer.register_step_pre_hook(clip)
-        self.made.append(optimizer)
-        return optimizer
+        self.made.append(Adam(parameters, lr=self.lr, max_grad_norm=self.max_grad_norm))
+        return self.made[-1]
 
     def set_progress(self, progress: float) -> None:
         """Set the learning rate for this share of the run, from 0 to 1."""
         self.lr = self.initial_lr * self.schedule(progress)
         for optimizer in self.made:
-            for group in optimizer.param_groups:
-                group["lr"] = self.lr
+            optimizer.param_groups[0]["lr"] = self.lr
 
     def state_dict(self) -> dict[str, Tensor]:
         """Adam's moments, under names such as `0.3.exp_avg`: optimiser, parameter, quantity."""
         return {
-            f"{number}.{parameter}.{name}": value
+            f"{number}.{name}": value
             for number, optimizer in enumerate(self.made)
-            for parameter, state in optimizer.state_dict()["state"].items()
-            for name, value in state.items()
+            for name, value in optimizer.state_dict().items()
         }
 
     def load_state_dict(self, tensors: dict[str, Tensor]) -> None:
-        states: list[dict[int, dict[str, Tensor]]] = [{} for _ in self.made]
+        states: list[dict[str, Tensor]] = [{} for _ in self.made]
         for key, value in tensors.items():
-            number, parameter, name = key.split(".")
-            states[int(number)].setdefault(int(parameter), {})[name] = value.clone()
+            number, _, name = key.partition(".")
+            states[int(number)][name] = value
         for optimizer, state in zip(self.made, states, strict=True):
-            optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
+            optimizer.load_state_dict(state)

@@ -64,7 +64,8 @@ def draw_curves(
     rows = [row for curve in drawn for row in curve.rows]
     units = dict.fromkeys("environment steps" if row["env_steps"] else "offline updates" for row in rows)
     axes.set_xlabel(" + ".join(units) or "environment steps")
-    is_offline = metric == "train_return" and "offline updates" in units
+    is_validated = any("validation_return" in row and return_name(row) != metric for row in rows)
+    is_offline = metric == "train_return" and is_validated
     axes.set_ylabel("return" if is_offline else metric.replace("_", " "), parse_math=False)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.spines[["top", "right"]].set_visible(False)

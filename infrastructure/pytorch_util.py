@@ -4,7 +4,7 @@ import copy
 import itertools
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -38,6 +38,32 @@ def seed_everything(seed: int) -> None:
     torch.manual_seed(seed)
 
 
+class Layers(nn.Sequential):
+    """`nn.Sequential`, less the cost of calling each small layer as a module. Hooks still work."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        is_scratch = False  # Whether nothing else needs `values`, so that it may be overwritten.
+        for layer in self:
+            kind = None if _has_hooks(layer) else type(layer)
+            if kind is nn.Linear:
+                values = nn.functional.linear(values, layer.weight, layer.bias)  # type: ignore[arg-type]
+            elif kind in _IN_PLACE and is_scratch and values.ndim == 2:  # More axes would make it a view.
+                values = _IN_PLACE[kind](values)
+            else:
+                values = layer(values)
+            is_scratch = kind is nn.Linear
+        return values
+
+
+_IN_PLACE: dict[type | None, Callable[[Tensor], Tensor]] = {nn.Tanh: torch.tanh_, nn.ReLU: torch.relu_}
+
+
+def _has_hooks(layer: nn.Module) -> bool:
+    """torch has no public way to ask. If it renames these, every layer is called the ordinary way."""
+    held = vars(layer).get
+    return held("_forward_hooks", True) or held("_forward_pre_hooks", True) or held("_backward_hooks", True)
+
+
 def build_mlp(
     input_size: int,
     output_size: int,
@@ -51,7 +77,7 @@ def build_mlp(
     layers: list[nn.Module] = []
     for inputs, outputs in itertools.pairwise(sizes):
         layers += [_orthogonal_linear(inputs, outputs, gain=math.sqrt(2)), activation()]
-    return nn.Sequential(*layers, _orthogonal_linear(sizes[-1], output_size, gain=output_gain))
+    return Layers(*layers, _orthogonal_linear(sizes[-1], output_size, gain=output_gain))
 
 
 def _orthogonal_linear(inputs: int, outputs: int, *, gain: float) -> nn.Linear:
@@ -71,10 +97,11 @@ class EnsembleMLP(nn.Module):
             _EnsembleLinear(members, *pair) for pair in itertools.pairwise([input_size, *hidden, output_size])
         )
 
-    def forward(self, inputs: Tensor) -> Tensor:
+    def forward(self, inputs: Tensor, *, frozen: bool = False) -> Tensor:
+        """With `frozen`, gradients pass through to the inputs, and none is computed for the weights."""
         values = inputs.expand(self.members, -1, -1)
         for depth, layer in enumerate(self.layers):
-            values = layer(values.relu() if depth else values)
+            values = layer.forward(values.relu_() if depth else values, frozen=frozen)
         return values
 
 
@@ -85,8 +112,11 @@ class _EnsembleLinear(nn.Module):
         self.weight = nn.Parameter(torch.empty(members, inputs, outputs).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.empty(members, 1, outputs).uniform_(-bound, bound))
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        return torch.baddbmm(self.bias, inputs, self.weight)
+    def forward(self, inputs: Tensor, *, frozen: bool = False) -> Tensor:
+        weight, bias = (self.weight.detach(), self.bias.detach()) if frozen else (self.weight, self.bias)
+        if weight.shape[-1] == 1:  # A matrix product is slow for a single column.
+            return (inputs * weight.mT).sum(dim=-1, keepdim=True) + bias
+        return torch.baddbmm(bias, inputs, weight)
 
 
 class PixelEncoder(nn.Module):

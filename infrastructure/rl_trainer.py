@@ -197,19 +197,20 @@ class Trainer:
         self.episodes += len(episodes)
         self.updates += updates
         self.logger.add({**_finite_numbers(metrics), "lr": self.optimizers.lr})
-        _require_finite_weights(self.agent)
         for episode in episodes:
             self.logger.add({"train_return": episode.total_reward, "episode_length": episode.length})
+        save_due = time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES
+        if not (row_due or save_due):
+            return
+
+        _require_finite_weights(self.agent)
         if measure_due:
             self._measure()
-
         now = time.monotonic()
         self.wall_s, self.cpu_s = now - self._clock_zero, time.process_time() - self._cpu_zero
-        save_due = now - self._saved_at >= SECONDS_BETWEEN_SAVES
         if row_due:
             self.logger.write_row(self._counters())
-        if row_due or save_due:
-            self.last_good = self.checkpoint()
+        self.last_good = self.checkpoint()
         if save_due:
             self.save(self.last_good)
             self._saved_at = now

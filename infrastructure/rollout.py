@@ -60,17 +60,18 @@ class RolloutBuffer:
     def __init__(self, device: torch.device) -> None:
         self.device = device
         self._steps: list[Transition] = []
-        self._valid: list[Array] = []
+        self._valid: list[Array | None] = []
 
     def add(self, transition: Transition, *, valid: Array | None = None) -> None:
         """Keep a transition, whose arrays the caller must not change afterwards."""
         self._steps.append(transition)
-        self._valid.append(np.ones_like(transition.terminated) if valid is None else valid)
+        self._valid.append(valid)
 
     def take(self) -> Rollout:
         """Everything added so far, which leaves the buffer empty."""
         steps, valid = self._steps, self._valid
         self._steps, self._valid = [], []
+        everywhere = np.ones_like(steps[0].terminated)
         return Rollout(
             obs=self._stack([step.obs for step in steps]),
             actions=self._stack([step.actions for step in steps]),
@@ -78,12 +79,13 @@ class RolloutBuffer:
             next_obs=self._stack([step.next_obs for step in steps]),
             terminated=self._stack([step.terminated for step in steps]),
             truncated=self._stack([step.truncated for step in steps]),
-            valid=self._stack(valid),
+            valid=self._stack([everywhere if mask is None else mask for mask in valid]),
             state={name: torch.stack([step.state[name] for step in steps]) for name in steps[0].state},
             extras={name: torch.stack([step.extras[name] for step in steps]) for name in steps[0].extras},
         )
 
     def _stack(self, arrays: list[Array]) -> Tensor:
-        stacked = np.stack(arrays)
-        dtype = torch.float32 if stacked.dtype.kind == "f" else None
-        return torch.as_tensor(stacked, dtype=dtype, device=self.device)
+        stacked = np.array(arrays)
+        if stacked.dtype.kind == "f":
+            stacked = stacked.astype(np.float32, copy=False)
+        return torch.from_numpy(stacked).to(self.device)

@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from gymnasium.spaces import Discrete, MultiDiscrete
 from torch import Tensor, nn
-from torch.distributions import Categorical, Distribution, Normal
+from torch.distributions import Distribution, Normal
 
 from infrastructure.agent import Array
+from infrastructure.distributions import Categorical
 from infrastructure.envs import Spaces
 from infrastructure.exercises import exercise
 from infrastructure.pytorch_util import SplitLogits, build_mlp

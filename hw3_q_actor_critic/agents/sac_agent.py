@@ -101,7 +101,7 @@ class SACAgent(Agent[Batch]):
            give the soft targets y, discounted by `batch.discounts`.
         2. Take one step of `self.critic_optimizer` on (Q_k(s, a) − y)², averaged over all K × B entries.
         3. Draw likewise at `batch.obs`, and take one step of `self.policy_optimizer` on the actor's loss,
-           using the critics as they are after their step. Its backward pass leaves gradients on them too.
+           using the critics as they are after their step. Its backward pass can leave gradients on them.
         4. Pass the log-probabilities of those same actions to `self.temperature.update`.
         5. Move the target critics by `config.tau`.
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from infrastructure.envs import Spaces
 from infrastructure.exercises import exercise
-from infrastructure.pytorch_util import EnsembleMLP, PixelEncoder, build_mlp
+from infrastructure.pytorch_util import EnsembleMLP, Layers, PixelEncoder, build_mlp
 
 
 @exercise("hw3.dueling", track="extension")
@@ -40,7 +40,7 @@ def build_q_network(spaces: Spaces, hidden: Sequence[int], *, dueling: bool) -> 
     encoder = [PixelEncoder(spaces.obs.shape)] if spaces.has_pixels else []
     features = encoder[0].size if encoder else spaces.obs_size
     body = build_mlp(features, spaces.num_choices + dueling, hidden, output_gain=0.1, activation=nn.ReLU)
-    return nn.Sequential(*encoder, *body, *[DuelingHead()] * dueling)
+    return Layers(*encoder, *body, *[DuelingHead()] * dueling)
 
 
 class Critics(nn.Module):
@@ -54,5 +54,14 @@ class Critics(nn.Module):
         return self.net(torch.cat([obs, actions.float()], dim=-1)).squeeze(-1)
 
 
-def build_critics(obs_size: int, action_size: int, hidden: Sequence[int], *, count: int) -> Critics:
-    return Critics(EnsembleMLP(count, obs_size + action_size, 1, hidden))
+class ThriftyCritics(Critics):
+    """Actions that carry a gradient belong to the policy's loss, so none is worked out for the critics then."""
+
+    def forward(self, obs: Tensor, actions: Tensor) -> Tensor:
+        return self.net(torch.cat([obs, actions.float()], dim=-1), frozen=actions.requires_grad).squeeze(-1)
+
+
+def build_critics(
+    obs_size: int, action_size: int, hidden: Sequence[int], *, count: int, kind: type[Critics] = Critics
+) -> Critics:
+    return kind(EnsembleMLP(count, obs_size + action_size, 1, hidden))

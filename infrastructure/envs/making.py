@@ -1,5 +1,6 @@
 """Makes any Gymnasium environment, with its spaces in a standard form."""
 
+import dataclasses
 import os
 import warnings
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 from gymnasium.wrappers import FlattenObservation, TimeLimit, TransformAction
 
@@ -17,6 +19,11 @@ Env = gym.Env[Any, Any]
 
 # Without a limit, a policy that walks into a wall would never finish its evaluation.
 FALLBACK_TIME_LIMIT = 1000
+
+QUICKER: dict[object, str] = {
+    "gymnasium.envs.classic_control.cartpole:CartPoleEnv": "infrastructure.envs.classic:CartPole",
+    "gymnasium.envs.classic_control.pendulum:PendulumEnv": "infrastructure.envs.classic:Pendulum",
+}
 
 
 def make_env(env_id: str, *, max_episode_steps: int | None = None, render: bool = False) -> Env:
@@ -37,11 +44,21 @@ def make_raw(env_id: str, **options: Any) -> Env:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     try:
         with _quietly(env_id):
-            return gym.make(env_id, disable_env_checker=True, **options)
+            return gym.make(
+                env_id if "render_mode" in options else _quickest(env_id), disable_env_checker=True, **options
+            )
     except (gym.error.UnregisteredEnv, gym.error.DeprecatedEnv) as error:
         raise unknown("environment", env_id, gym.registry) from error
     except (gym.error.Error, ImportError) as error:
         raise CourseError(f"Cannot make environment '{env_id}': {' '.join(str(error).split())}") from error
+
+
+def _quickest(env_id: str) -> EnvSpec | str:
+    """The same task on our own faster steps, where we have them."""
+    spec = gym.registry.get(env_id)
+    if spec is None or spec.kwargs or spec.entry_point not in QUICKER:
+        return env_id
+    return dataclasses.replace(spec, entry_point=QUICKER[spec.entry_point], order_enforce=False)
 
 
 @contextmanager
@@ -78,9 +95,10 @@ def _with_standard_actions(env: Env, env_id: str) -> Env:
             MultiDiscrete(space.nvec.ravel()),
         )
     if isinstance(space, Box) and np.issubdtype(space.dtype, np.floating):
+        shape, low, high, dtype = space.shape, space.low, space.high, space.dtype
         return TransformAction(
             env,
-            lambda action: np.reshape(action, space.shape).clip(space.low, space.high).astype(space.dtype),
+            lambda action: np.minimum(np.maximum(np.asarray(action, dtype).reshape(shape), low), high),
             gym.spaces.flatten_space(space),
         )
     raise CourseError(

@@ -5,7 +5,6 @@ from typing import NamedTuple, Protocol, cast
 
 import numpy as np
 from gymnasium.spaces import Box
-from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from infrastructure.agent import Array
 from infrastructure.envs.making import Env
@@ -36,28 +35,37 @@ class Envs(Protocol):
 
 
 class GymEnvs:
-    """`Envs` made of Gymnasium environments."""
+    """`Envs` made of Gymnasium environments.
+
+    Gymnasium's own vector form spends longer on `info`, which no agent reads, than CartPole does on a step.
+    """
 
     def __init__(self, make: Callable[[], Env], num_envs: int) -> None:
-        # Gymnasium's default resets on the next step, which adds a false transition to each episode.
-        self._envs = SyncVectorEnv([make] * num_envs, copy=False, autoreset_mode=AutoresetMode.SAME_STEP)
+        self._envs = [make() for _ in range(num_envs)]
         self.num_envs = num_envs
         self.spaces = Spaces(
-            cast(Box, self._envs.single_observation_space), cast(Box, self._envs.single_action_space)
+            cast(Box, self._envs[0].observation_space), cast(Box, self._envs[0].action_space)
         )
+        self._shape, self._dtype = (num_envs, *self.spaces.obs.shape), self.spaces.obs_dtype
 
     def reset(self, seeds: Sequence[int] | None = None) -> Array:
-        obs, _ = self._envs.reset(seed=None if seeds is None else list(seeds))
-        return np.array(obs, dtype=self.spaces.obs_dtype)
+        pairs = zip(self._envs, [None] * self.num_envs if seeds is None else seeds, strict=True)
+        return np.array([env.reset(seed=seed)[0] for env, seed in pairs], dtype=self._dtype)
 
     def step(self, actions: Array) -> EnvStep:
-        shared_obs, rewards, terminated, truncated, info = self._envs.step(actions)
-        next_obs = obs = np.array(shared_obs, dtype=self.spaces.obs_dtype)
-        if "final_obs" in info:
-            next_obs = obs.copy()
-            for index in np.flatnonzero(terminated | truncated):
-                next_obs[index] = info["final_obs"][index]
+        next_obs, rewards = np.empty(self._shape, self._dtype), np.empty(self.num_envs)
+        terminated, truncated = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
+        ended = []
+        for n, (env, action) in enumerate(zip(self._envs, actions, strict=True)):
+            next_obs[n], rewards[n], has_terminated, is_truncated, _ = env.step(action)
+            if has_terminated or is_truncated:
+                terminated[n], truncated[n] = has_terminated, is_truncated
+                ended.append(n)
+        obs = next_obs.copy() if ended else next_obs
+        for n in ended:
+            obs[n], _ = self._envs[n].reset()
         return EnvStep(next_obs, rewards, terminated, truncated, obs)
 
     def close(self) -> None:
-        self._envs.close()
+        for env in self._envs:
+            env.close()

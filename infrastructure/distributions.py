@@ -1,0 +1,37 @@
+"""torch's `Categorical`, with a short cut for the usual case of each method."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, distributions
+
+
+class Categorical(distributions.Categorical):
+    def __init__(
+        self, probs: Tensor | None = None, logits: Tensor | None = None, validate_args: bool | None = None
+    ) -> None:
+        if probs is not None or logits is None or logits.ndim == 0 or not logits.is_floating_point():
+            super().__init__(probs, logits, validate_args)
+            return
+        self.logits = self._param = logits.log_softmax(dim=-1)
+        self._num_events = logits.shape[-1]
+        distributions.Distribution.__init__(self, logits.shape[:-1], validate_args=validate_args)
+
+    def expand(self, batch_shape: Sequence[int], _instance: object = None) -> "Categorical":
+        return Categorical(logits=self.logits.expand(*batch_shape, -1))
+
+    def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        if sample_shape:
+            return super().sample(torch.Size(sample_shape))
+        # A race between exponential clocks, which each option wins with its own probability.
+        rates = self.logits.detach().exp()
+        return (rates / torch.empty_like(rates).exponential_()).argmax(dim=-1)
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        if value.shape != self.batch_shape or value.dtype != torch.int64:
+            return super().log_prob(value)
+        return self.logits.gather(-1, value.unsqueeze(-1)).squeeze(-1)
+
+    def entropy(self) -> Tensor:
+        logits = self.logits.clamp_min(torch.finfo(self.logits.dtype).min)  # 0 × −∞ would be NaN.
+        return -(logits * logits.exp()).sum(dim=-1)
