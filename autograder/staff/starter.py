@@ -15,10 +15,13 @@ from autograder.staff.notebooks import build_notebook
 from autograder.staff.variants import edited_code, staff_file
 from infrastructure.errors import ROOT, CourseError
 from infrastructure.exercises import homework_of
+from infrastructure.experts import FOLDER as EXPERTS
+from infrastructure.experts import expert_names
 from infrastructure.files import read_text
 
 FORMAT = 1
 TEMPLATES = Path(__file__).with_name("templates")
+PAGES = ("docs/running.md", "docs/checks.md", "docs/datasets.md")
 IMPORT = re.compile(r"^(from infrastructure\.exercises import )(?!.*\bUnsolved\b)", re.MULTILINE)
 
 Files = Iterator[tuple[str, bytes | str]]
@@ -111,11 +114,9 @@ def _files(included: Sequence[int], solutions: Sequence[int]) -> Files:
         "release.json",
         json.dumps({"format": FORMAT, "homeworks": included, "solutions": sorted(solutions)}) + "\n",
     )
-    shared = [
-        ROOT / name
-        for name in ("LICENSE", "requirements.txt", ".gitignore", "docs/running.md", "docs/checks.md")
-    ]
+    shared = [ROOT / name for name in ("LICENSE", "requirements.txt", ".gitignore", *PAGES)]
     shared += python_files(ROOT / "infrastructure")
+    shared += [EXPERTS / f"{name}.{kind}" for name in expert_names() for kind in ("json", "safetensors")]
     for pattern in ("*.py", "checks/*.py"):
         shared += (ROOT / "autograder").glob(pattern)
     for number in included:

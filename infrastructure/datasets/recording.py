@@ -1,0 +1,67 @@
+"""Makes datasets by running a policy, and keeps the experts' demonstrations for next time."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import gymnasium as gym
+import torch
+from filelock import FileLock
+
+from infrastructure.agent import Agent
+from infrastructure.collectors import WholeEpisodes
+from infrastructure.datasets.dataset import Dataset, concatenate
+from infrastructure.datasets.storage import load_dataset, save_dataset
+from infrastructure.envs import Envs, GymEnvs, make_env
+from infrastructure.errors import CourseError
+from infrastructure.evaluation import ENVS_AT_ONCE
+from infrastructure.experts import Expert
+from infrastructure.normalization import Normalizer
+from infrastructure.run_folder import RUNS
+from infrastructure.runner import Runner
+from infrastructure.seeds import training_seeds
+
+CACHE = RUNS / "demonstrations"
+
+
+def record_episodes(
+    agent: Agent[Any], make_envs: Callable[[int], Envs], seeds: Sequence[int], *, deterministic: bool = True
+) -> Dataset:
+    """One whole episode for each seed, in their order. The agent sees raw observations."""
+    parts = []
+    for start in range(0, len(seeds), ENVS_AT_ONCE):
+        batch = seeds[start : start + ENVS_AT_ONCE]
+        with contextlib.closing(make_envs(len(batch))) as envs:
+            unchanged = Normalizer(envs.spaces.obs.shape, obs=False, rewards=False, gamma=1)
+            runner = Runner(envs, agent, unchanged, seeds=batch, training=not deterministic)
+            rollout, _ = WholeEpisodes(runner, torch.device("cpu")).collect()
+        parts.append(Dataset.from_rollout(rollout))
+    return concatenate(parts)
+
+
+def demonstrations(
+    expert: Expert, episodes: int, *, seed: int = 0, max_episode_steps: int | None = None
+) -> Dataset:
+    """So many of an expert's episodes, from starts that no validation or evaluation uses.
+
+    They are made on first use, and kept in `runs/demonstrations`. A damaged file there is made again.
+    """
+    if episodes < 1:
+        raise CourseError(f"It takes at least one demonstration, not {episodes}.")
+
+    def make_envs(count: int) -> Envs:
+        return GymEnvs(lambda: make_env(expert.env, max_episode_steps=max_episode_steps), count)
+
+    origin = f"{expert.fingerprint()} {max_episode_steps} {gym.__version__}"
+    digest = hashlib.sha256(origin.encode()).hexdigest()[:12]
+    path = CACHE / f"{expert.name}-{episodes}-seed{seed}-{digest}.safetensors"
+    with contextlib.suppress(CourseError):
+        return load_dataset(path)
+    dataset = record_episodes(expert, make_envs, training_seeds(seed, episodes, env_steps=2**61))
+    # A folder that cannot be written to, or that another process is writing to, costs only time.
+    with contextlib.suppress(OSError, CourseError):
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with FileLock(CACHE / ".lock", timeout=5):
+            save_dataset(dataset, path)
+    return dataset
