@@ -39,21 +39,23 @@ class Recipe:
     env: str | None = None  # The task that it is an expert at, if it trains on another.
 
 
+SMALL_PPO = replace(HW2["ppo_inverted_pendulum"], target_return=None, normalize_obs=False)
+
 RECIPES = {
     "cartpole": Recipe("ppo_cartpole", HW2["ppo_cartpole"], 495),
     "pendulum": Recipe("sac_pendulum", HW3["sac_pendulum"], -180),
     "halfcheetah": Recipe("ppo_halfcheetah_long", HW2["ppo_halfcheetah_long"], 4000),
     "obstacle": Recipe(
         "ppo_obstacle",
-        replace(
-            HW2["ppo_inverted_pendulum"],
-            env="course/ObstacleCoached-v0",
-            target_return=None,
-            total_steps=40_000,
-            normalize_obs=False,
-        ),
+        replace(SMALL_PPO, env="course/ObstacleCoached-v0", total_steps=40_000),
         1,
         env="course/Obstacle-v0",
+    ),
+    "track": Recipe(
+        "ppo_track",
+        replace(SMALL_PPO, env="course/TrackCoached-v0", total_steps=100_000, lr=4e-3, gamma=0.9, lam=0.8, rollout_steps=128, initial_log_std=-1.0),
+        199,
+        env="course/Track-v0",
     ),
 }
 

@@ -4,14 +4,14 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from PIL import Image, ImageDraw
 
 from infrastructure.agent import Array
+from infrastructure.envs.discs import draw_discs
 
 START, GOAL = np.array([-0.8, 0.0]), np.array([0.8, 0.0])
-START_SPREAD = 0.02
+START_SPREAD = 0.01
 OBSTACLE_RADIUS, GOAL_RADIUS = 0.4, 0.15  # The obstacle is a disc at the origin.
-STRIDE = 0.1
+STRIDE = 0.15
 BERTH = 0.15  # How far from the obstacle the coached task wants the point to stay.
 
 
@@ -48,12 +48,5 @@ class Obstacle(gym.Env[Array, Array]):
         return after.astype(np.float32), reward, arrived or clearance <= 0, False, {}
 
     def render(self) -> Any:
-        image = Image.new("RGB", (300, 300), "white")
-        for centre, radius, colour in [
-            (np.zeros(2), OBSTACLE_RADIUS, "grey"),
-            (GOAL, GOAL_RADIUS, "lightgreen"),
-            (self._position, 0.03, "blue"),
-        ]:
-            (x, y), r = 150 + 125 * centre * (1, -1), 125 * radius
-            ImageDraw.Draw(image).ellipse([x - r, y - r, x + r, y + r], fill=colour)
-        return np.asarray(image)
+        scene = [(np.zeros(2), OBSTACLE_RADIUS, "grey"), (GOAL, GOAL_RADIUS, "lightgreen")]
+        return draw_discs([*scene, (self._position, 0.04, "blue")])

@@ -1,8 +1,8 @@
-"""Tasks for imitation learning."""
+"""Tasks for imitation learning. Each has a coached form, on which its expert is trained."""
 
 import gymnasium as gym
 
-OBSTACLE = "infrastructure.envs.obstacle:Obstacle"
-
-gym.register("course/Obstacle-v0", OBSTACLE, max_episode_steps=40)
-gym.register("course/ObstacleCoached-v0", OBSTACLE, max_episode_steps=40, kwargs={"coached": True})
+for name, steps in {"Obstacle": 30, "Track": 200}.items():
+    entry_point = f"infrastructure.envs.{name.lower()}:{name}"
+    gym.register(f"course/{name}-v0", entry_point, max_episode_steps=steps)
+    gym.register(f"course/{name}Coached-v0", entry_point, max_episode_steps=steps, kwargs={"coached": True})
