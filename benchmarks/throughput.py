@@ -74,14 +74,20 @@ WORKLOADS: dict[str, Config] = {
     "sac_halfcheetah": SACConfig(
         **SAC, env="HalfCheetah-v5", total_steps=1_000_000, warm_up_steps=10_001, lr=3e-4,
     ),
+    "dqn_pong": DQNConfig(
+        env="ALE/Pong-v5", total_steps=1_000_000, num_envs=1, rollout_steps=4, updates_per_round=1,
+        target_period=250, batch_size=32, buffer_size=100_000, warm_up_steps=1001, hidden=(512,), lr=1e-4,
+        max_grad_norm=10, exploration_share=0.1, final_epsilon=0.01, clip_rewards=True,
+    ),
 }
 # fmt: on
 
 
-def run(name: str, seed: int, steps: int | None) -> dict[str, str | float]:
+def run(name: str, seed: int, steps: int | None, *, device: str, cuda_graph: bool) -> dict[str, str | float]:
     torch.set_num_threads(1)
     config = WORKLOADS[name] if steps is None else replace(WORKLOADS[name], total_steps=steps)
-    trainer = Trainer(config, seed=seed)
+    trainer = Trainer(config, seed=seed, device=device, cuda_graph=cuda_graph)
+    trainer.measuring = False  # The peer plays no extra episodes to test its critic, either.
     trainer.train()
     return {
         "workload": name,
@@ -99,10 +105,14 @@ def main() -> int:
     parser.add_argument("workload", choices=WORKLOADS)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--steps", type=int, help="environment steps (default: the peer's budget)")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--cuda-graph", action="store_true")
     args = parser.parse_args()
     if args.steps is not None and args.steps < 1:
         parser.error("--steps must be at least 1")
-    print(json.dumps(run(args.workload, args.seed, args.steps)))
+    print(
+        json.dumps(run(args.workload, args.seed, args.steps, device=args.device, cuda_graph=args.cuda_graph))
+    )
     return 0
 
 

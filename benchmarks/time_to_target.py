@@ -84,6 +84,7 @@ class Referee:
 
 def ours(name: str, referee: Referee) -> dict[str, Any]:
     trainer = Trainer(all_presets([2, 3])[name], seed=referee.seed)
+    trainer.measuring = False
     agent, set_progress = trainer.agent, trainer.agent.set_progress
 
     def act(obs: Array) -> Array:

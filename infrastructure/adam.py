@@ -40,6 +40,11 @@ class Adam:
         means, squares = ([torch.zeros_like(p) for p in self.parameters] for _ in range(2))
         return [means, squares, list(self._counts.unbind())]
 
+    def moments(self) -> Tensors:
+        """Every tensor that a step changes, but for the parameters."""
+        means, squares, _ = self._state
+        return [*means, *squares, self._counts]
+
     @property
     def steps_taken(self) -> int:
         return int(self._counts.max())
@@ -115,7 +120,7 @@ def fused_step(
     excess = None  # What the kernel divides the gradients by.
     if limit is not None:
         norm = torch.linalg.vector_norm(torch._C._nn.flatten_dense_tensors(grads)).float()
-        if not norm.is_cpu:  # Reading a GPU's number would stall it.
+        if not norm.is_cpu or isinstance(lr, Tensor):  # Reading the number would stall a GPU, or a capture.
             excess = (norm / limit).clamp_min(1)
         elif (ratio := norm.item() / limit) > 1:
             excess = norm.fill_(ratio)

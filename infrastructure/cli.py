@@ -18,6 +18,7 @@ from infrastructure.flags import Options, parse_flags
 from infrastructure.parallel import run_in_parallel
 from infrastructure.rl_trainer import Trainer
 from infrastructure.run_folder import RunFolder, RunRecord, folder_to_resume, unused_folder
+from infrastructure.sweep import command as sweep
 from infrastructure.terminal import INTERRUPTED, exit_status
 
 
@@ -35,6 +36,8 @@ def _main(homework: str, args: list[str]) -> int:
         return plot.main(args[1:])
     presets: dict[str, Config] = importlib.import_module(f"{homework}.presets").PRESETS
     number = homework_of(homework)
+    if "--sweep" in args:
+        return sweep.main(homework, presets, [word for word in args if word != "--sweep"])
     if "--list" in args:
         width = max(map(len, presets))
         for name, preset in presets.items():
@@ -51,7 +54,7 @@ def _main(homework: str, args: list[str]) -> int:
         raise CourseError(f"Name the preset before its flags: run_hw{number}.py {misplaced.pop()} ...")
     name = named or next(iter(presets))
     options, settings = parse_flags(
-        args, presets[name], prog=f"run_hw{number}.py [PRESET | --list | --plot RUNS]"
+        args, presets[name], prog=f"run_hw{number}.py [PRESET | --list | --plot RUNS | --sweep PRESET]"
     )
     if named is None and options.resume and options.out and RunFolder(options.out).record.exists():
         return _main(homework, [RunFolder(options.out).read().preset, *args])
@@ -89,6 +92,7 @@ def _plan(
         seed=seed or 0,
         out=out or unused_folder(name, seed or 0),
         device=options.device,
+        cuda_graph=options.cuda_graph,
         resume=resume,
         gif=options.gif,
         tensorboard=options.tensorboard,
@@ -104,7 +108,7 @@ def _run_seeds(name: str, preset: Config, settings: dict[str, Any], options: Opt
     ]
     # Bad input is refused once here, and not by each process.
     released_solutions(options.borrow)
-    Trainer(experiments[0].config, device=options.device).envs.close()
+    Trainer(experiments[0].config, device=options.device, cuda_graph=options.cuda_graph).envs.close()
     statuses = run_in_parallel([functools.partial(_run, experiment, homework) for experiment in experiments])
     if INTERRUPTED in statuses:
         return INTERRUPTED

@@ -25,7 +25,7 @@ class Categorical(distributions.Categorical):
             return super().sample(torch.Size(sample_shape))
         # A race between exponential clocks, which each option wins with its own probability.
         rates = self.logits.detach().exp()
-        return (rates / torch.empty_like(rates).exponential_()).argmax(dim=-1)
+        return rates.div_(torch.empty_like(rates).exponential_()).argmax(dim=-1)
 
     def log_prob(self, value: Tensor) -> Tensor:
         if value.shape != self.batch_shape or value.dtype != torch.int64:
@@ -33,5 +33,5 @@ class Categorical(distributions.Categorical):
         return self.logits.gather(-1, value.unsqueeze(-1)).squeeze(-1)
 
     def entropy(self) -> Tensor:
-        logits = self.logits.clamp_min(torch.finfo(self.logits.dtype).min)  # 0 × −∞ would be NaN.
+        logits = self.logits.clamp_min(-1e4)  # Its exponential is 0 already, and 0 × −∞ would be NaN.
         return -(logits * logits.exp()).sum(dim=-1)

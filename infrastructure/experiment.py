@@ -33,6 +33,7 @@ class Experiment:
     seed: int = 0
     changed: tuple[str, ...] = ()  # The fields of `config` that are not the preset's own.
     device: str = "cpu"
+    cuda_graph: bool = False
     resume: bool = False
     gif: bool = False
     tensorboard: bool = False
@@ -46,7 +47,9 @@ def run_experiment(experiment: Experiment) -> RunRecord:
     folder = RunFolder(experiment.out)
     # All that can be refused is tried before the folder is made.
     stand_ins = released_solutions(experiment.borrow)
-    trainer = Trainer(experiment.config, seed=experiment.seed, device=experiment.device)
+    trainer = Trainer(
+        experiment.config, seed=experiment.seed, device=experiment.device, cuda_graph=experiment.cuda_graph
+    )
     store = trainer.store
     if experiment.tensorboard:
         TensorBoard.require()

@@ -29,6 +29,8 @@ class Options:
     out: Path | None = None
     # cpu, cuda, mps or auto.
     device: str = "cpu"
+    # Replay an off-policy update as a CUDA graph, if that gives the same result.
+    cuda_graph: bool = False
     # Go on from the last checkpoint in --out, or of this preset's latest unfinished run.
     resume: bool = False
     # Save a GIF of the final policy.

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Literal, Protocol
 
+import torch
 from torch import Tensor, nn
 
 from infrastructure.adam import Adam
@@ -49,7 +50,18 @@ class Optimizers:
         """Set the learning rate for this share of the run, from 0 to 1."""
         self.lr = self.initial_lr * self.schedule(progress)
         for optimizer in self.made:
-            optimizer.param_groups[0]["lr"] = self.lr
+            group = optimizer.param_groups[0]
+            group["lr"] = group["lr"].fill_(self.lr) if isinstance(group["lr"], Tensor) else self.lr
+
+    def hold_rate_in_tensors(self) -> None:
+        """A CUDA graph would freeze a learning rate that is a float."""
+        for optimizer in self.made:
+            optimizer.param_groups[0]["lr"] = torch.tensor(
+                float(self.lr), device=optimizer.parameters[0].device
+            )
+
+    def moments(self) -> list[Tensor]:
+        return [tensor for optimizer in self.made for tensor in optimizer.moments()]
 
     def state_dict(self) -> dict[str, Tensor]:
         """Adam's moments, under names such as `0.3.exp_avg`: optimiser, parameter, quantity."""

@@ -38,6 +38,13 @@ def seed_everything(seed: int) -> None:
     torch.manual_seed(seed)
 
 
+def device_of(network: nn.Module) -> torch.device:
+    """Where a network's weights are. Finding one costs as much as running a layer, so it is remembered."""
+    if "_first_weight" not in vars(network):
+        vars(network)["_first_weight"] = next(network.parameters())
+    return vars(network)["_first_weight"].device
+
+
 class Layers(nn.Sequential):
     """`nn.Sequential`, less the cost of calling each small layer as a module. Hooks still work."""
 

@@ -7,6 +7,7 @@ what a sample is, or how it is drawn. A transition's number is `step × N + envi
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -17,11 +18,15 @@ from torch import Tensor
 
 from infrastructure.agent import Array
 from infrastructure.checkpoints import Checkpoint
+from infrastructure.device_ring import device_ring
 from infrastructure.envs import Spaces
 from infrastructure.errors import CourseError, Diverged
 from infrastructure.ring import Layout, Ring
 from infrastructure.rollout import Rollout
 from infrastructure.sum_tree import SumTree
+
+Reader = Callable[[str], Tensor]
+"""Gives a field of some chosen transitions."""
 
 
 def _ignore(errors: Tensor) -> None:
@@ -93,6 +98,7 @@ class ReplayBuffer:
         self.num_envs, self.gamma, self.device = num_envs, gamma, device
         rows = math.ceil(capacity / num_envs) + self.history
         self.ring = Ring(self.layout(spaces), rows=rows, num_envs=num_envs)
+        self.on_device = device_ring(self.ring, torch.device(device))
 
     @classmethod
     def layout(cls, spaces: Spaces) -> Layout:
@@ -131,14 +137,14 @@ class ReplayBuffer:
 
     def gather(self, numbers: Array, *, last: Array | None = None) -> Batch:
         """These transitions. With `last`, each starts at `numbers` and ends where that one does."""
-        start = np.divmod(numbers, self.num_envs)
-        end = start if last is None else np.divmod(last, self.num_envs)
+        start = self._reader(numbers)
+        end = start if last is None else self._reader(last)
         return Batch(
-            obs=self.tensor(self._obs(*start)),
-            actions=self.tensor(self.ring.read("actions", *start)),
-            rewards=self.tensor(self.ring.read("rewards", *start)),
-            next_obs=self.tensor(self._next_obs(*end)),
-            terminated=self.tensor(self.ring.read("terminated", *end)),
+            obs=self._obs(numbers, start),
+            actions=start("actions"),
+            rewards=start("rewards"),
+            next_obs=self._next_obs(numbers if last is None else last, end),
+            terminated=end("terminated"),
             discounts=torch.full((len(numbers),), float(self.gamma), device=self.device),
             weights=torch.ones(len(numbers), device=self.device),
         )
@@ -159,11 +165,17 @@ class ReplayBuffer:
         names = ("obs", "next_obs", "actions", "rewards", "terminated", "truncated")
         return {name: getattr(rollout, name).cpu().numpy() for name in names}
 
-    def _obs(self, steps: Array, envs: Array) -> Array:
-        return self.ring.read("obs", steps, envs)
+    def _reader(self, numbers: Array) -> Reader:
+        places = numbers % (self.ring.rows * self.num_envs)
+        if self.on_device is None:
+            return lambda name: self.tensor(self.ring.take(name, places))
+        return partial(self.on_device.read, places=self.on_device.upload(places))
 
-    def _next_obs(self, steps: Array, envs: Array) -> Array:
-        return self.ring.read("next_obs", steps, envs)
+    def _obs(self, numbers: Array, read: Reader) -> Tensor:
+        return read("obs")
+
+    def _next_obs(self, numbers: Array, read: Reader) -> Tensor:
+        return read("next_obs")
 
 
 class FrameBuffer(ReplayBuffer):
@@ -204,19 +216,21 @@ class FrameBuffer(ReplayBuffer):
             self._ages = np.where(ended, 0, np.minimum(self._ages + 1, self.history))
         return columns | {"frame": columns["next_obs"][:, :, -1], "age": ages}
 
-    def _obs(self, steps: Array, envs: Array) -> Array:
-        return self._stacks(steps, envs, newest=-1)
+    def _obs(self, numbers: Array, read: Reader) -> Tensor:
+        return self._stacks(numbers, newest=-1)
 
-    def _next_obs(self, steps: Array, envs: Array) -> Array:
-        return self._stacks(steps, envs, newest=0)
+    def _next_obs(self, numbers: Array, read: Reader) -> Tensor:
+        return self._stacks(numbers, newest=0)
 
-    def _stacks(self, steps: Array, envs: Array, *, newest: int) -> Array:
-        """The frames that K steps in a row reached, the last being `newest` steps after each of `steps`."""
+    def _stacks(self, numbers: Array, *, newest: int) -> Tensor:
+        """The frames that K steps in a row reached, the last being `newest` steps after each transition."""
+        steps, envs = np.divmod(numbers, self.num_envs)
         offsets = np.arange(newest - self.history + 1, newest + 1)
-        stacks = self.ring.read("frame", steps[:, None] + offsets, envs[:, None])  # [B, K, H, W]
+        stacks = self._reader(numbers[:, None] + offsets * self.num_envs)("frame")  # [B, K, H, W]
         ages = self.ring.read("age", steps, envs).astype(int)
         for row in np.flatnonzero(offsets[0] < -ages):
-            stacks[row, offsets < -ages[row]] = self.ring.sparse[steps[row] - ages[row], envs[row]]
+            first_frame = self.ring.sparse[steps[row] - ages[row], envs[row]]
+            stacks[row, : -ages[row] - offsets[0]] = self.tensor(first_frame)
         return stacks
 
 

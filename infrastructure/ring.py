@@ -61,6 +61,11 @@ class Ring:
     def read(self, name: str, steps: Array, envs: Array) -> Array:
         return self.fields[name][steps % self.rows, envs]
 
+    def take(self, name: str, places: Array) -> Array:
+        """`read`, by each entry's place in the ring: `row × N + environment`."""
+        field = self.fields[name]
+        return field.reshape(-1, *field.shape[2:]).take(places, axis=0)
+
     def save(self, folder: Path) -> None:
         """Write the steps added since the last save, and delete the chunks that have been overwritten.
 

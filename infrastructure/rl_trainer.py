@@ -13,6 +13,7 @@ from infrastructure.agent import Agent, Metrics
 from infrastructure.checkpoints import Checkpoint
 from infrastructure.collectors import Collector
 from infrastructure.config import Config
+from infrastructure.cuda_graph import GraphedUpdate
 from infrastructure.errors import CourseError, Diverged
 from infrastructure.evaluation import evaluate
 from infrastructure.logger import Logger
@@ -34,14 +35,18 @@ class Trainer:
 
     Attributes:
         save: called with a checkpoint every `SECONDS_BETWEEN_SAVES`.
+        measuring: whether `config.measure` is called. It serves only the log, and can take whole episodes.
         last_good: a recent checkpoint, taken between two updates, in which every weight is finite.
     """
 
-    def __init__(self, config: Config, *, seed: int = 0, device: str = "cpu") -> None:
+    def __init__(
+        self, config: Config, *, seed: int = 0, device: str = "cpu", cuda_graph: bool = False
+    ) -> None:
         self.config, self.seed, self.device = config, seed, pick_device(device)
         self.env_steps = self.episodes = self.updates = self.offline_updates = 0
         self.wall_s = self.cpu_s = 0.0
         self._is_solved = False
+        self.measuring = True
         self.logger = Logger()
         self.save: Callable[[Checkpoint], None] = lambda checkpoint: None
 
@@ -61,6 +66,9 @@ class Trainer:
         )
         self.agent = config.make_agent(self.envs.spaces, self.optimizers, self.device)
         self.last_good = self.checkpoint()
+        if cuda_graph and self.device.type != "cuda":
+            raise CourseError("--cuda-graph needs a GPU: add --device cuda.")
+        self.graph = GraphedUpdate(self.agent, self.optimizers) if cuda_graph else None
 
     @property
     def steps(self) -> int:
@@ -79,6 +87,8 @@ class Trainer:
 
     def on_policy(self, collector: Collector) -> None:
         """Gather experience with the present policy, learn from it, throw it away, and repeat."""
+        if self.graph is not None:
+            self.graph.give_up("an on-policy update draws its own minibatches")
         while not self._is_finished():
             self._follow_schedules()
             rollout, episodes = collector.collect()
@@ -153,8 +163,12 @@ class Trainer:
     ) -> dict[str, torch.Tensor | float]:
         """Take so many updates, and return the latest value of each metric."""
         metrics: dict[str, torch.Tensor | float] = {}
-        for _ in range(updates):
-            metrics |= _as_mapping(self.agent.update(data.sample(batch_size, progress=progress)))
+        for done in range(self.updates, self.updates + updates):
+            batch = data.sample(batch_size, progress=progress)
+            if self.graph is None:
+                metrics |= _as_mapping(self.agent.update(batch))
+            else:
+                metrics |= _as_mapping(self.graph(batch, updates=done, progress=progress))
         return metrics
 
     def _mean_return(self, seeds: Sequence[int]) -> float:
@@ -164,7 +178,8 @@ class Trainer:
         return self._is_solved or self.steps >= self.config.total_steps
 
     def _measure(self) -> None:
-        self.logger.add(_finite_numbers(self.config.measure(self)))
+        if self.measuring:
+            self.logger.add(_finite_numbers(self.config.measure(self)))
         if self.config.stop_at_return is not None:
             validation_return = self._mean_return(validation_seeds(self.seed, VALIDATION_EPISODES))
             self.logger.add({"validation_return": validation_return})

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hw3_q_actor_critic.critics.targets import n_step_returns
+from infrastructure.device_ring import DeviceRing
 from infrastructure.envs import Spaces
 from infrastructure.errors import CourseError, Diverged
 from infrastructure.replay_buffer import FrameBuffer, NStepBuffer, PrioritizedBuffer, ReplayBuffer
@@ -58,8 +59,10 @@ class World:
         return window
 
 
-def make(kind, capacity, num_envs, n=1, prioritized=False):
+def make(kind, capacity, num_envs, n=1, prioritized=False, mirrored=False):
     buffer = kind(SPACES, capacity=capacity, num_envs=num_envs, gamma=GAMMA)
+    if mirrored:  # The path that a GPU takes.
+        buffer.on_device = DeviceRing(buffer.ring, torch.device("cpu"))
     if n > 1:
         buffer = NStepBuffer(buffer, n=n, n_step_returns=n_step_returns)
     if prioritized:
@@ -77,10 +80,13 @@ def make(kind, capacity, num_envs, n=1, prioritized=False):
     n=st.integers(1, 4),
     events=st.lists(st.sampled_from([1, 1, 2, 3, 5, 13, "save", "resume"]), min_size=3, max_size=12),
     seed=st.integers(0, 99),
+    mirrored=st.booleans(),
 )
-def test_samples_are_the_newest_windows_of_the_plain_list(kind, prioritized, rows, num_envs, n, events, seed):
+def test_samples_are_the_newest_windows_of_the_plain_list(
+    kind, prioritized, rows, num_envs, n, events, seed, mirrored
+):
     np.random.seed(seed)
-    world, buffer = World(num_envs, seed), make(kind, rows * num_envs, num_envs, n, prioritized)
+    world, buffer = World(num_envs, seed), make(kind, rows * num_envs, num_envs, n, prioritized, mirrored)
     with tempfile.TemporaryDirectory() as folder:
         for event in [1, *events]:
             if isinstance(event, int):
@@ -88,7 +94,7 @@ def test_samples_are_the_newest_windows_of_the_plain_list(kind, prioritized, row
             else:
                 buffer.save(Path(folder))
             if event == "resume":
-                buffer = make(kind, rows * num_envs, num_envs, n, prioritized)
+                buffer = make(kind, rows * num_envs, num_envs, n, prioritized, mirrored)
                 buffer.load(Path(folder))
                 world.restart()
 

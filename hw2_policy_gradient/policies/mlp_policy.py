@@ -12,7 +12,7 @@ from infrastructure.agent import Array
 from infrastructure.distributions import Categorical
 from infrastructure.envs import Spaces
 from infrastructure.exercises import exercise
-from infrastructure.pytorch_util import SplitLogits, build_mlp
+from infrastructure.pytorch_util import SplitLogits, build_mlp, device_of
 
 
 class MLPPolicy(nn.Module):
@@ -34,7 +34,7 @@ class MLPPolicy(nn.Module):
 
     @property
     def device(self) -> torch.device:
-        return next(self.parameters()).device
+        return device_of(self)
 
     @exercise("hw2.distribution")
     def distribution(self, obs: Tensor) -> Distribution:

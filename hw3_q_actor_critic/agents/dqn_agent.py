@@ -19,7 +19,7 @@ from infrastructure.envs.pixels import has_pixels, is_atari, make_pixel_env
 from infrastructure.exercises import exercise
 from infrastructure.off_policy import OffPolicyConfig
 from infrastructure.optimizers import OptimizerFactory
-from infrastructure.pytorch_util import frozen_copy
+from infrastructure.pytorch_util import device_of, frozen_copy
 from infrastructure.replay_buffer import (
     Batch,
     FrameBuffer,
@@ -103,13 +103,14 @@ class DQNAgent(Agent[Batch]):
         self.optimizer = make_optimizer(q_net.parameters())
         self.config = config
         self.epsilon = 1.0
+        self.period = config.target_period
         self.register_buffer("updates", torch.tensor(0))  # A buffer, so that a checkpoint holds it.
 
     def set_progress(self, progress: float) -> None:
         self.epsilon = decayed(1.0, self.config.final_epsilon, progress, over=self.config.exploration_share)
 
     def act(self, obs: Array, state: State, *, deterministic: bool = False) -> Decision:
-        q_values = self.q_net(torch.as_tensor(obs, device=next(self.q_net.parameters()).device))
+        q_values = self.q_net(torch.as_tensor(obs, device=device_of(self.q_net)))
         return Decision(
             epsilon_greedy(q_values, epsilon=0.0 if deterministic else self.epsilon).cpu().numpy()
         )
@@ -134,7 +135,7 @@ class DQNAgent(Agent[Batch]):
             A dict of numbers or scalar tensors to log. Which ones is up to you. The batch stays unchanged.
         """
         config = self.config
-        self.updates += 1
+        self.updates.add_(1)
         # BEGIN SOLUTION
         ends = {"terminated": batch.terminated, "gamma": batch.discounts}
         with torch.no_grad():

@@ -55,6 +55,7 @@ class TD3Agent(Agent[Batch]):
         self.policy_optimizer = make_optimizer(policy.parameters())
         self.critic_optimizer = make_optimizer(critics.parameters())
         self.config = config
+        self.period = config.policy_delay
         self.register_buffer("updates", torch.tensor(0))
 
     def noise_like(self, actions: Tensor) -> Tensor:
@@ -85,7 +86,7 @@ class TD3Agent(Agent[Batch]):
         """
         config, low, high = self.config, self.policy.bounds.low, self.policy.bounds.high
         noise = self.noise_like(batch.actions)
-        self.updates += 1
+        self.updates.add_(1)
         # BEGIN SOLUTION
         with torch.no_grad():
             blur = {"std": config.smoothing_std, "clip": config.smoothing_clip}

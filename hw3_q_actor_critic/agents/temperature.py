@@ -1,6 +1,7 @@
 """SAC's temperature α, the price of entropy: fixed, or learned so that entropy meets a target."""
 
 import math
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -49,6 +50,8 @@ class LearnedTemperature(nn.Module):
 
     @property
     def alpha(self) -> float:
+        if self.log_alpha.is_cuda:  # A scalar tensor serves as a float, and a CUDA graph can follow it.
+            return cast(float, self.log_alpha.detach().exp())
         return math.exp(self.log_alpha.item())
 
     def update(self, log_probs: Tensor) -> None:

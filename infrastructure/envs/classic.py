@@ -20,7 +20,7 @@ class CartPole(CartPoleEnv):
         is_usual = self.kinematics_integrator == "euler" and self.steps_beyond_terminated is None
         if not is_usual or self.state is None or action not in (0, 1):
             return super().step(action)
-        place, speed, angle, spin = np.asarray(self.state).tolist()
+        place, speed, angle, spin = map(float, self.state)
         cos, sin, mass = math.cos(angle), math.sin(angle), self.total_mass
         push = (self.force_mag * (2 * action - 1) + self.polemass_length * (spin * spin) * sin) / mass
         torque = (self.gravity * sin - cos * push) / (
@@ -30,8 +30,8 @@ class CartPole(CartPoleEnv):
         place, angle = place + self.tau * speed, angle + self.tau * spin
         if abs(place) > self.x_threshold or abs(angle) > self.theta_threshold_radians:
             return super().step(action)  # It keeps its own record of the episode's end.
-        self.state = np.array((place, speed + self.tau * acceleration, angle, spin + self.tau * torque))
-        return self.state.astype(np.float32), 1.0, False, False, {}
+        self.state = (place, speed + self.tau * acceleration, angle, spin + self.tau * torque)  # type: ignore[assignment]
+        return np.array(self.state, dtype=np.float32), 1.0, False, False, {}
 
 
 class Pendulum(PendulumEnv):

@@ -55,8 +55,8 @@ class GymEnvs:
     def step(self, actions: Array) -> EnvStep:
         next_obs, rewards = np.empty(self._shape, self._dtype), np.empty(self.num_envs)
         terminated, truncated = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
-        ended = []
-        for n, (env, action) in enumerate(zip(self._envs, actions, strict=True)):
+        ended, each = [], actions.tolist() if actions.ndim == 1 else actions
+        for n, (env, action) in enumerate(zip(self._envs, each, strict=True)):
             next_obs[n], rewards[n], has_terminated, is_truncated, _ = env.step(action)
             if has_terminated or is_truncated:
                 terminated[n], truncated[n] = has_terminated, is_truncated
