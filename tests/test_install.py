@@ -1,6 +1,7 @@
 import os
 import zipfile
 
+from infrastructure.experts import expert_names
 from tests.conftest import python
 
 
@@ -9,9 +10,15 @@ def test_the_wheel_trains_and_checks_from_any_folder(course, tmp_path):
     assert built.returncode == 0, built.stdout
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert not [name for name in wheel.namelist() if "staff" in name]
+        for name in expert_names():
+            assert {f"infrastructure/experts/{name}.{kind}" for kind in ("json", "safetensors")} <= set(
+                wheel.namelist()
+            )
         wheel.extractall(tmp_path / "site")
     elsewhere = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
     trained = python("-m", "hw2_policy_gradient.run_hw2", "ppo_cartpole", "--total-steps", 1, **elsewhere)
     assert trained.returncode == 0, trained.stdout
     assert (tmp_path / "runs/ppo_cartpole/seed0/curve.png").exists()
+    cloned = python("-m", "hw1_imitation.run_hw1", "bc_track", "--total-steps", 1, **elsewhere)
+    assert cloned.returncode == 0, cloned.stdout
     assert python("-m", "autograder", "check", "--only", "hw2.gae", **elsewhere).returncode == 0

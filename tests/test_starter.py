@@ -7,6 +7,7 @@ import pytest
 from autograder.staff.markers import all_blocks
 from autograder.staff.starter import build_starter, with_imports
 from infrastructure.errors import ROOT, CourseError
+from infrastructure.experts import expert_names
 from tests.conftest import edit, python
 from tests.test_notebooks import execute
 
@@ -87,6 +88,17 @@ def test_a_later_homework_is_absent_and_an_earlier_one_comes_along(tmp_path):
     assert with_imports([3]) == [2, 3]
     build_starter(tmp_path, [2])
     assert not list(tmp_path.rglob("hw3*"))
+
+
+def test_homework_1_stands_alone_with_its_experts_and_trains_once_it_is_solved(tmp_path):
+    build_starter(tmp_path, [1])
+    assert [path.name for path in tmp_path.glob("hw*")] == ["hw1_imitation"]
+    assert expert_names(tmp_path / "infrastructure/experts") == expert_names()
+    quick = {"cwd": tmp_path / "hw1_imitation"}
+    assert "is not written yet" in python("run_hw1.py", "bc_track", "--total-steps", 2, **quick).stdout
+    for file in {block.file for block in all_blocks().values() if block.id.startswith("hw1.")}:
+        shutil.copy(ROOT / file, tmp_path / file)
+    assert python("run_hw1.py", "bc_track", "--total-steps", 2, **quick).returncode == 0
 
 
 def test_an_exercise_from_an_earlier_homework_is_named_as_such(starter):

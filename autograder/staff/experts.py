@@ -53,8 +53,17 @@ RECIPES = {
     ),
     "track": Recipe(
         "ppo_track",
-        replace(SMALL_PPO, env="course/TrackCoached-v0", total_steps=100_000, lr=4e-3, gamma=0.9, lam=0.8, rollout_steps=128, initial_log_std=-1.0),
-        199,
+        replace(
+            SMALL_PPO,
+            env="course/TrackCoached-v0",
+            total_steps=100_000,
+            lr=4e-3,
+            gamma=0.9,
+            lam=0.8,
+            rollout_steps=128,
+            initial_log_std=-1.0,
+        ),
+        599,
         env="course/Track-v0",
     ),
 }

@@ -52,4 +52,6 @@ class Track(gym.Env[Array, Array]):
         return draw_discs([*road, ((self._x, self._y), 0.04, "blue")])
 
     def _observe(self) -> Array:
-        return np.array([self._x, self._y, math.cos(self._heading), math.sin(self._heading)], dtype=np.float32)
+        return np.array(
+            [self._x, self._y, math.cos(self._heading), math.sin(self._heading)], dtype=np.float32
+        )

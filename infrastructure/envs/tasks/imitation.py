@@ -2,7 +2,9 @@
 
 import gymnasium as gym
 
-for name, steps in {"Obstacle": 30, "Track": 200}.items():
-    entry_point = f"infrastructure.envs.{name.lower()}:{name}"
-    gym.register(f"course/{name}-v0", entry_point, max_episode_steps=steps)
-    gym.register(f"course/{name}Coached-v0", entry_point, max_episode_steps=steps, kwargs={"coached": True})
+OBSTACLE, TRACK = "infrastructure.envs.obstacle:Obstacle", "infrastructure.envs.track:Track"
+
+gym.register("course/Obstacle-v0", OBSTACLE, max_episode_steps=30)
+gym.register("course/ObstacleCoached-v0", OBSTACLE, max_episode_steps=30, kwargs={"coached": True})
+gym.register("course/Track-v0", TRACK, max_episode_steps=600)
+gym.register("course/TrackCoached-v0", TRACK, max_episode_steps=200, kwargs={"coached": True})

@@ -1,0 +1,101 @@
+"""A policy: a small neural network (a multi-layer perceptron, or MLP) from observations to actions."""
+
+from collections.abc import Sequence
+
+import torch
+from gymnasium.spaces import Box
+from torch import Tensor, nn
+
+from infrastructure.agent import Array
+from infrastructure.envs import Spaces
+from infrastructure.exercises import exercise
+from infrastructure.pytorch_util import build_mlp
+
+
+class MLPPolicy(nn.Module):
+    """A policy for either kind of action.
+
+        kind          an action is             the network gives
+        continuous    D numbers, such as       [B, D]: the numbers themselves
+                      a torque for each joint
+        discrete      one of A options, such   [B, A]: a score for each option, called its logit
+                      as left or right
+
+    Attributes:
+        net: the network. It takes float32 tensors on `self.device`.
+        is_discrete: which kind of action it is for.
+        obs_mean, obs_std: [obs_size], each component's mean and standard deviation in the training data.
+    """
+
+    obs_mean: Tensor
+    obs_std: Tensor
+
+    def __init__(self, net: nn.Module, obs_size: int, *, is_discrete: bool = False) -> None:
+        super().__init__()
+        self.net = net
+        self.is_discrete = is_discrete
+        # A buffer is saved with the weights, but is not learned.
+        self.register_buffer("obs_mean", torch.zeros(obs_size))
+        self.register_buffer("obs_std", torch.ones(obs_size))
+
+    @property
+    def device(self) -> torch.device:
+        return self.obs_mean.device
+
+    def fit_scale(self, obs: Array) -> None:
+        """Take the statistics from `[S, obs_size]` observations. A component that never varies is not scaled."""
+        variance, mean = torch.var_mean(torch.tensor(obs), dim=0, correction=0)
+        self.obs_mean.copy_(mean)
+        self.obs_std.copy_(torch.where(variance > 1e-12, variance.sqrt(), 1.0))
+
+    @exercise("hw1.forward")
+    def forward(self, obs: Tensor) -> Tensor:
+        """Standardise the observations, and pass them through the network.
+
+        A network learns best from inputs near 0 with a spread near 1. So subtract `self.obs_mean` from each
+        row, divide by `self.obs_std` (which is never 0), and give the result to `self.net`.
+
+        Writing `policy(obs)`, or `self(obs)` in another method, calls this function.
+
+        Args:
+            obs: [B, obs_size], a batch of B observations. Do not change it in place.
+
+        Returns:
+            The network's outputs just as they are, with their gradients: [B, D] or [B, A].
+        """
+        # BEGIN SOLUTION
+        return self.net((obs - self.obs_mean) / self.obs_std)
+        # END SOLUTION
+
+    @exercise("hw1.get_action", needs=["hw1.forward"])
+    def get_action(self, obs: Array) -> Array:
+        """Choose the action for one observation, or one for each observation in a batch.
+
+        Environments speak NumPy and networks speak torch, so this function translates both ways. A continuous
+        action is the output of `forward`, not clipped. A discrete one is the number of the option with the
+        highest logit. Nothing is random.
+
+        Args:
+            obs: a NumPy array, [obs_size] or [B, obs_size], of float32 or float64.
+
+        Returns:
+            A NumPy array, with a batch axis only if `obs` has one (even if B is 1):
+
+                              one observation              a batch
+                continuous    [D]                          [B, D]
+                discrete      [], or a plain integer       [B] integers
+        """
+        # BEGIN SOLUTION
+        batch = torch.as_tensor(obs, dtype=torch.float32, device=self.device).reshape(-1, obs.shape[-1])
+        with torch.no_grad():
+            outputs = self(batch)
+        actions = outputs.argmax(dim=-1) if self.is_discrete else outputs
+        return (actions if obs.ndim == 2 else actions[0]).cpu().numpy()
+        # END SOLUTION
+
+
+def build_policy(spaces: Spaces, hidden: Sequence[int]) -> MLPPolicy:
+    is_discrete = not isinstance(spaces.actions, Box)
+    outputs = spaces.num_choices if is_discrete else spaces.actions.shape[0]  # type: ignore[index]
+    net = build_mlp(spaces.obs_size, outputs, hidden, output_gain=0.01)
+    return MLPPolicy(net, spaces.obs_size, is_discrete=is_discrete)
