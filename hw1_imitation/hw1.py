@@ -54,14 +54,14 @@ def train(preset, **changes):
 
 # %%
 marks = torch.tensor([[1.0, 2.0], [3.0, 4.0], [5.0, 9.0]])  # 3 students, 2 tests.
-print("marks              ", marks.shape)
-print("marks[0]           ", marks[0].shape, "    the first student")
-print("marks[:, 0]        ", marks[:, 0].shape, "    the first test")
-print("marks.sum(dim=0)   ", marks.sum(dim=0).shape, "    the axis that you name disappears")
-print("marks.argmax(dim=1)", marks.argmax(dim=1).shape, "    where each row's largest number is")
-print("marks.mean()       ", marks.mean().shape, "     a scalar: no axes at all")
-print("marks[:, None]     ", marks[:, None].shape, "None adds an axis of length 1")
-print("marks.flatten()    ", marks.flatten().shape)
+print("marks:", marks.shape)
+print("marks[0], the first student:", marks[0].shape)
+print("marks[:, 0], the first test:", marks[:, 0].shape)
+print("marks.sum(dim=0), where the axis that you name disappears:", marks.sum(dim=0).shape)
+print("marks.argmax(dim=1), the place of each row's largest number:", marks.argmax(dim=1).shape)
+print("marks.mean(), a scalar with no axes at all:", marks.mean().shape)
+print("marks[:, None], with a new axis of length 1:", marks[:, None].shape)
+print("marks.flatten(), with the axes merged:", marks.flatten().shape)
 
 # %% [markdown]
 # When two shapes differ, torch **broadcasts**: it lines them up from the right, and repeats any axis that is
@@ -206,12 +206,15 @@ _, (left, right) = plt.subplots(1, 2, figsize=(9, 3.6))
 draw_paths(left, TRACK, concatenate(drives), title="the clone")
 for drive in drives:
     right.plot(np.arange(-len(drive), 0), np.abs(drive.actions - driver(drive.obs)), color="C1", alpha=0.5)
+lesson = demonstrations(driver, 1)
+right.axhline(np.abs(clone(lesson.obs) - lesson.actions).mean(), color="k", label="on the demonstration")
+right.legend()
 right.set(xlim=(-40, 0), xlabel="steps before the episode's end", ylabel="gap to the expert's steering")
 plt.show()
 
 # %% [markdown]
-# The clone agrees with the expert until it strays a little. Then it is somewhere that the expert never went,
-# so it steers worse, and strays further.
+# On the observations that it was trained on, the clone agrees with the expert. On its own drives it strays to
+# places that the expert never went. There it steers worse, so it strays further.
 #
 # ## 7. DAgger
 #
