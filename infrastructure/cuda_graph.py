@@ -22,14 +22,25 @@ PROGRESS_BETWEEN_TRIALS = 0.02
 TOLERANCE = 0.002  # Of a tensor's change in one update. A GPU adds in no fixed order.
 
 Capture = Callable[[Callable[[], None]], Callable[[], None]]
-"""Takes a function, which it may call, and returns one that repeats its work on the device."""
+"""Takes a function, which it may call any number of times, and returns one that repeats its work on the device."""
 
 
 def capture_on_cuda(work: Callable[[], None]) -> Callable[[], None]:
-    graph = torch.cuda.CUDAGraph()
-    # A failed capture would leave its own stream as the current one.
-    with torch.cuda.stream(torch.cuda.current_stream()), torch.cuda.graph(graph):
-        work()
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    torch.cuda.synchronize()
+    try:
+        with torch.cuda.stream(stream):
+            # A rehearsal warms the stream up. It also finds a read from the GPU, which in the capture
+            # itself could leave the random generator unusable.
+            torch.cuda.set_sync_debug_mode("error")
+            try:
+                work()
+            finally:
+                torch.cuda.set_sync_debug_mode("default")
+            with torch.cuda.graph(graph, stream=stream):
+                work()
+    finally:
+        torch.cuda.synchronize()
     return graph.replay
 
 
@@ -124,6 +135,7 @@ class GraphedUpdate:
         counts, steps = _copies(self._counters), []
 
         def work() -> None:
+            _restore(self._counters, counts)
             steps.append(self._plain(Batch(**self._inputs)))  # type: ignore[arg-type]
 
         replay = self.capture(work)

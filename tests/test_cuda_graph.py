@@ -45,6 +45,7 @@ class Tape(TorchDispatchMode):
 
 
 def capture_on_tape(work):
+    work()
     with Tape() as tape:
         work()
     return tape.replay
