@@ -64,7 +64,8 @@ def main(homework: str, presets: Mapping[str, Config], argv: Sequence[str]) -> i
         for future in as_completed(list(futures)):
             point, seed = futures.pop(future)
             try:
-                outcome = _keep(point.run_folder(seed), *future.result(), digest)
+                last_words, files = future.result()
+                outcome = _keep(point.run_folder(seed), last_words, files, digest)
             except Exception as error:  # Whatever went wrong, it costs this run alone.
                 reason = str(error) or type(error).__name__
                 failures[reason], outcome = failures.get(reason, 0) + 1, "failed"

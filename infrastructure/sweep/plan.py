@@ -56,8 +56,8 @@ def plan(preset: Config, fixed: Mapping[str, Any], grid: Sequence[str], out: Pat
             raise CourseError(f"{flag(name)} is set twice. Give all its values once, in --grid.")
         axes[name] = values
     points = []
-    for values in itertools.product(*axes.values()):
-        varied = dict(zip(axes, values, strict=True))
+    for chosen in itertools.product(*axes.values()):
+        varied = dict(zip(axes, chosen, strict=True))
         settings = dict(sorted({**fixed, **varied}.items()))
         flags = [word for name, value in settings.items() for word in _as_flag(name, value)]
         config = dataclasses.replace(preset, **settings)
