@@ -61,9 +61,9 @@ class Referee:
             "reached": self.best >= self.target,
         }
 
-    def look(self, steps: int, act: Callable[[Array], Array]) -> None:
+    def look(self, steps: int, act: Callable[[Array], Array], *, is_last: bool = False) -> None:
         is_due, self.steps = steps // self.period > self.steps // self.period, steps
-        if is_due:
+        if is_due or is_last:
             self.seconds += time.process_time() - self._since
             self.best = max(self.best, self._mean_return(act))
             if self.best >= self.target:
@@ -95,7 +95,12 @@ def ours(name: str, referee: Referee) -> dict[str, Any]:
         referee.look(trainer.env_steps, act)
 
     agent.set_progress = at_each_turn  # type: ignore[method-assign]
-    return referee.time(trainer.train)
+
+    def train() -> None:
+        trainer.train()
+        referee.look(trainer.env_steps, act, is_last=True)  # A preset may stop itself between two tries.
+
+    return referee.time(train)
 
 
 def peer(name: str, referee: Referee) -> dict[str, Any]:

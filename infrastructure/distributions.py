@@ -6,7 +6,14 @@ import torch
 from torch import Tensor, distributions
 
 
-class Categorical(distributions.Categorical):
+class _AsTorchs(type):
+    """Code that asks whether a distribution is a `Categorical` should not have to care whose it is."""
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return issubclass(type(instance), distributions.Categorical if cls is Categorical else cls)
+
+
+class Categorical(distributions.Categorical, metaclass=_AsTorchs):
     def __init__(
         self, probs: Tensor | None = None, logits: Tensor | None = None, validate_args: bool | None = None
     ) -> None:

@@ -100,6 +100,12 @@ def test_the_categorical_equals_torchs(shape):
     close(*results)
 
 
+def test_either_categorical_counts_as_the_other():
+    kinds, logits = (Categorical, torch.distributions.Categorical), torch.zeros(2)
+    assert all(isinstance(made(logits=logits), kind) for made in kinds for kind in kinds)
+    assert not isinstance(torch.distributions.Normal(0, 1), Categorical)
+
+
 def test_an_impossible_option_leaves_the_entropy_and_its_gradient_finite():
     logits = torch.tensor([[0.0, 0.0, -np.inf]], requires_grad=True)
     (entropy := Categorical(logits=logits).entropy()).backward(torch.tensor([100.0]))

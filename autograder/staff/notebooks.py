@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-import jupytext
-
 from autograder.staff.markers import homework_folders
 from infrastructure.files import read_text, write_atomically
 
 
 def build_notebook(source: Path) -> str:
     """The notebook's JSON, with no outputs, and the same each time."""
+    import jupytext  # It takes seconds to load, and most users of this module build no notebook.
+
     notebook = jupytext.reads(read_text(source), fmt="py:percent")
     notebook.metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     for number, cell in enumerate(notebook.cells):

@@ -180,9 +180,12 @@ def distribution_cases(rng: RandomState, function: Function, *, with_actions: bo
     """Cases of a function that takes a distribution, and perhaps actions."""
 
     def call(given: Inputs) -> Outputs:
+        from hw2_policy_gradient.policies import mlp_policy
+
         is_discrete = "logits" in given
+        categorical = getattr(mlp_policy, "Categorical", Categorical)  # Whichever their file imports.
         made = (
-            Categorical(logits=given["logits"])
+            categorical(logits=given["logits"])
             if is_discrete
             else Normal(given["mean"], given["log_std"].exp())
         )
