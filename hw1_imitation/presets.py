@@ -47,16 +47,13 @@ PRESETS: dict[str, Config] = {
         bc_pendulum, about="The same, by a Gaussian's likelihood", likelihood=True
     ),
     "bc_cartpole": bc_cartpole,
-    "bc_cartpole_squared": replace(
-        bc_cartpole, about="The same, by the squared error of the probabilities", likelihood=False
-    ),
     "bc_halfcheetah": BCConfig(
         about="A simulated cheetah learns to run from two demonstrations",
         **SUPERVISED,
         env="HalfCheetah-v5",
         target_return=5000,
         demonstrations=2,
-        total_steps=1500,
+        total_steps=2000,
         validation_episodes=1,
     ),
     "bc_track": BCConfig(

@@ -56,7 +56,7 @@ def paths(*names: str) -> Figure:
 FIGURES = {
     f"{HERE}/cloning.png": lambda: panels(
         (RETURN, ["bc_pendulum", "bc_pendulum_likelihood"]),
-        (RETURN, ["bc_cartpole", "bc_cartpole_squared"]),
+        (RETURN, ["bc_cartpole"]),
     ),
     f"{HERE}/demonstrations.png": lambda: sweep("bc_pendulum", [1, 3, 10, 50]),
     f"{HERE}/dagger.png": lambda: panels((RETURN, ["bc_track"]), (RETURN, ["dagger_track"])),
