@@ -7,12 +7,13 @@ import argparse
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium.spaces import Box
 from torch import nn
 
+from hw2_policy_gradient.agents.ppo_agent import PPOConfig
 from hw2_policy_gradient.presets import PRESETS as HW2
 from hw3_q_actor_critic.agents.sac_agent import SACConfig
 from hw3_q_actor_critic.presets import PRESETS as HW3
@@ -39,7 +40,7 @@ class Recipe:
     env: str | None = None  # The task that it is an expert at, if it trains on another.
 
 
-SMALL_PPO = replace(HW2["ppo_inverted_pendulum"], target_return=None, normalize_obs=False)
+SMALL_PPO = replace(cast(PPOConfig, HW2["ppo_inverted_pendulum"]), target_return=None, normalize_obs=False)
 
 RECIPES = {
     "cartpole": Recipe("ppo_cartpole", HW2["ppo_cartpole"], 495),

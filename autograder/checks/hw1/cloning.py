@@ -151,7 +151,7 @@ def update(function: Function, rng: RandomState) -> Iterator[Case]:
     about = f"squared error and plain SGD; {LINEAR}"
     yield Case(about=about, inputs=on_paper, call=call, tags=(CONTINUOUS, SINGLE), size=1)
     for kind, actions in [(CONTINUOUS, draw(rng, 5, 2)), (DISCRETE, np.array([1, 0, 1, 1]))]:
-        inputs = {"obs": draw(rng, len(actions), 3), "actions": actions}
+        inputs: Inputs = {"obs": draw(rng, len(actions), 3), "actions": actions}
         inputs |= _policy_inputs(rng, 3, 2, kind, scale=0.5) | {"lr": 0.3}
         yield Case(
             about=f"{KINDS[kind]} actions, {about}", inputs=inputs, call=call, tags=(kind,), size=len(actions)
