@@ -21,7 +21,7 @@ from autograder.staff.markers import homework_folders
 from infrastructure.config import Config
 from infrastructure.errors import unknown
 from infrastructure.experiment import Experiment, run_experiment, stored_config
-from infrastructure.logger import read_metrics
+from infrastructure.logger import as_text, read_metrics
 from infrastructure.plotting import Curve
 from infrastructure.run_folder import RunFolder
 from infrastructure.terminal import exit_status
@@ -64,6 +64,10 @@ def mean_training_return(folder: RunFolder) -> float:
     return float(np.interp(np.linspace(0, steps[-1], 200), steps, returns).mean())
 
 
+def _cell(value: float) -> str:
+    return as_text(value) if abs(value) < 20 else f"{value:.0f}"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("presets", nargs="*", help="the default is all but the _long ones")
@@ -90,12 +94,10 @@ def main() -> int:
             reached = sum(value is not None and value >= target for value in returns)
             missed |= reached < (2 if len(returns) == 3 else 0.8 * len(returns))
             goal = f"{target:g} | {reached} of {len(returns)}"
-        each = ", ".join(
-            "diverged" if value is None else f"{value:.{1 if abs(value) < 20 else 0}f}" for value in returns
-        )
+        each = ", ".join("diverged" if value is None else _cell(value) for value in returns)
         area, seconds = fmean(map(mean_training_return, folders)), median(record.cpu_s for record in records)
         steps = median(record.steps for record in records)
-        print(f"| `{name}` | {goal} | {each} | {area:.0f} | {steps:,.0f} | {seconds:.0f} |", flush=True)
+        print(f"| `{name}` | {goal} | {each} | {_cell(area)} | {steps:,.0f} | {seconds:.0f} |", flush=True)
     return int(missed)
 
 

@@ -15,6 +15,7 @@ from infrastructure.errors import CourseError, unknown
 from infrastructure.exercises import Unsolved, homework_of
 from infrastructure.experiment import Experiment, run_experiment, stored_config
 from infrastructure.flags import Options, parse_flags
+from infrastructure.logger import as_text
 from infrastructure.parallel import run_in_parallel
 from infrastructure.rl_trainer import Trainer
 from infrastructure.run_folder import RunFolder, RunRecord, folder_to_resume, unused_folder
@@ -147,7 +148,7 @@ def _summary(record: RunRecord, folder: RunFolder) -> str:
         reached = "reached" if record.eval_return >= record.target_return else "not reached"
         verdict = f" (target {record.target_return:g}: {reached})"
     lines = [
-        f"{record.preset} seed {record.seed}: evaluation return {record.eval_return:.1f}{verdict}, "
+        f"{record.preset} seed {record.seed}: evaluation return {as_text(record.eval_return or 0.0)}{verdict}, "
         f"after {record.steps:,} steps in {record.wall_s:.0f} s",
         f"  Run:   {folder.path}",
         f"  Curve: {folder.curve}",

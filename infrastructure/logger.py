@@ -22,6 +22,11 @@ def return_name(row: Row) -> str:
     return "train_return" if row.get("episodes", row["env_steps"]) else "validation_return"
 
 
+def as_text(value: float) -> str:
+    """A return, with more decimals if it is small, as a rate of success is."""
+    return f"{value:.{3 if abs(value) < 2 else 1}f}"
+
+
 class Logger:
     """Rows hold no clock time, so that two runs with one seed give the same rows."""
 

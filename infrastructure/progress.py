@@ -8,7 +8,7 @@ from typing import Self
 
 from rich.progress import BarColumn, Progress, TextColumn
 
-from infrastructure.logger import Row, return_name, steps_of
+from infrastructure.logger import Row, as_text, return_name, steps_of
 
 LINES_PER_RUN = 10
 
@@ -42,7 +42,7 @@ class ProgressDisplay:
     def __call__(self, row: Row) -> None:
         steps = min(steps_of(row), self.total_steps)
         if (name := return_name(row)) in row:
-            self._return = f"{row[name]:.1f}"
+            self._return = as_text(row[name])
         per_step = (time.monotonic() - self._started) / (steps - self.first_step)
         left = timedelta(seconds=round(per_step * (self.total_steps - steps)))
         status = f"{steps:,}/{self.total_steps:,} steps  return {self._return}  {left} left"

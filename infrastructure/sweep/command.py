@@ -15,6 +15,7 @@ from infrastructure.executors import open_executor
 from infrastructure.exercises import homework_of
 from infrastructure.files import read_versioned_json, write_atomically, write_json
 from infrastructure.flags import Options, parse_flags
+from infrastructure.logger import as_text
 from infrastructure.plotting import save_figure
 from infrastructure.rl_trainer import Trainer
 from infrastructure.run_folder import RUNS, RunFolder
@@ -119,7 +120,7 @@ def _keep(folder: RunFolder, last_words: str, files: dict[str, bytes], digest: s
     write_json(folder.path / "sweep.json", {"format": FORMAT, "code": digest})
     for name in sorted(files, key=lambda name: name == folder.record.name):
         write_atomically(folder.path / Path(name).name, files[name])
-    return record["error"] or f"evaluation return {record['eval_return']:.1f}"
+    return record["error"] or f"evaluation return {as_text(record['eval_return'])}"
 
 
 def _code_of(folder: RunFolder) -> str | None:
