@@ -6,6 +6,7 @@ from typing import Any
 from hw2_policy_gradient.agents.a2c_agent import A2CConfig
 from hw2_policy_gradient.agents.ppo_agent import PPOConfig
 from hw2_policy_gradient.agents.reinforce_agent import ReinforceConfig
+from hw2_policy_gradient.extension_presets import EXTENSION_PRESETS
 from infrastructure.config import Config
 
 Settings = dict[str, Any]
@@ -103,4 +104,5 @@ PRESETS: dict[str, Config] = {
         lr=6e-4,
         initial_log_std=-1.0,
     ),
+    **EXTENSION_PRESETS,
 }

@@ -1,0 +1,122 @@
+"""IMPALA (Espeholt et al., 2018): actors never wait for the latest weights, and V-trace makes up for it."""
+
+from contextlib import closing
+from dataclasses import dataclass
+
+import torch
+
+from hw2_policy_gradient.agents.policy_agent import PolicyAgent, PolicyGradientConfig
+from hw2_policy_gradient.agents.vtrace import impala_losses, log_importance_ratios, vtrace
+from hw2_policy_gradient.critics.value_critic import build_critic
+from hw2_policy_gradient.policies.mlp_policy import MLPPolicy
+from hw2_policy_gradient.tasks import ArrayTaskConfig
+from infrastructure.actors import ActorProcesses, LaggingActor
+from infrastructure.agent import Array, Decision, Metrics, State
+from infrastructure.config import bounded
+from infrastructure.envs import Spaces
+from infrastructure.errors import CourseError
+from infrastructure.exercises import exercise
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.pytorch_util import build_mlp
+from infrastructure.rl_trainer import Trainer
+from infrastructure.rollout import Rollout
+
+
+@dataclass(frozen=True, kw_only=True)
+class IMPALAConfig(ArrayTaskConfig, PolicyGradientConfig):
+    # Actor processes, each with `num_envs` environments. With 0 the learner acts too, and a run repeats exactly.
+    actors: int = bounded(2, 0, 60)
+    # Unrolls that can wait for the learner. When the queue is full, the actors wait.
+    queue_size: int = bounded(4, low=1)
+    # With no actor processes: act with the weights from so many updates ago.
+    lag: int = bounded(0, low=0)
+    # Steps in each environment of one unroll, T.
+    rollout_steps: int = bounded(16, low=1)
+    # Weight by the importance ratios. Without this, the actions are treated as the learner's own.
+    correction: bool = True
+    # The most that a TD error is weighted in the critic's target, ρ̄.
+    clip_rho: float = bounded(1.0, low=0)
+    # The most that an advantage is weighted in the policy's loss.
+    clip_pg_rho: float = bounded(1.0, low=0)
+    # The most that a step passes on of the errors after it, c̄.
+    clip_c: float = bounded(1.0, low=0)
+    # The weight of the entropy loss.
+    entropy_coef: float = bounded(0.01, low=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.actors and self.lag:
+            raise CourseError(
+                "--lag needs --actors 0. Actor processes lag by however late their unrolls come."
+            )
+        if self.actors and (self.normalize_obs or self.normalize_rewards):
+            raise CourseError(
+                "--normalize-obs and --normalize-rewards need --actors 0, since actor processes share no "
+                "running statistics."
+            )
+
+    def make_agent(
+        self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+    ) -> "IMPALAAgent":
+        policy = MLPPolicy(build_mlp(spaces.obs_size, spaces.num_choices, self.hidden, output_gain=0.01))
+        return IMPALAAgent(
+            policy.to(device), build_critic(spaces, self.hidden).to(device), make_optimizer, self
+        )
+
+    def train(self, trainer: Trainer) -> None:
+        steps = self.rollout_steps
+        if self.actors == 0:
+            trainer.on_policy(LaggingActor(trainer, steps=steps, lag=self.lag))
+            return
+        actors = ActorProcesses(trainer, steps=steps, count=self.actors, queue_size=self.queue_size)
+        with closing(actors):
+            trainer.on_policy(actors)
+
+
+class IMPALAAgent(PolicyAgent[IMPALAConfig]):
+    def act(self, obs: Array, state: State, *, deterministic: bool = False) -> Decision:
+        """Also notes the logits, since the weights will have changed by the time that the learner looks."""
+        logits = self.policy.net(torch.as_tensor(obs, device=self.policy.device))
+        return Decision(self.policy.get_action(obs, deterministic=deterministic), extras={"logits": logits})
+
+    @exercise(
+        "hw2.impala_update", needs=["hw2.log_rhos", "hw2.vtrace", "hw2.impala_losses"], track="extension"
+    )
+    def update(self, rollout: Rollout) -> Metrics:
+        """Take one gradient step on an unroll that an older policy gathered.
+
+        1. Find the present logits, `self.policy.net(rollout.obs)`, and the log importance ratios. If
+           `config.correction` is off, use zeros in place of those.
+        2. Value `rollout.obs` and `rollout.next_obs`, and run V-trace with the config's three limits. The
+           advantages are not normalised.
+        3. Take one step of `self.optimizer` on
+
+               policy loss + value_coef × baseline loss + entropy_coef × entropy loss
+
+        Args:
+            rollout: [T, N, ...], with every step valid. `rollout.extras["logits"]` holds the actor's
+                [T, N, A] logits. Leave it unchanged.
+
+        Returns:
+            A dict of numbers or scalar tensors to log, such as the losses. Which ones is up to you.
+        """
+        config, actions = self.config, rollout.actions
+        # BEGIN SOLUTION
+        logits, values = self.policy.net(rollout.obs), self.critic(rollout.obs)
+        with torch.no_grad():
+            next_values = self.critic(rollout.next_obs)
+            log_rhos = log_importance_ratios(logits, rollout.extras["logits"], actions)
+            if not config.correction:
+                log_rhos = torch.zeros_like(log_rhos)
+            ends = {"terminated": rollout.terminated, "truncated": rollout.truncated}
+            clips = {"clip_rho": config.clip_rho, "clip_pg_rho": config.clip_pg_rho, "clip_c": config.clip_c}
+            vs, advantages = vtrace(
+                rollout.rewards, values, next_values, log_rhos, **ends, gamma=config.gamma, **clips
+            )
+        policy_loss, critic_loss, entropy_loss = impala_losses(logits, actions, values, vs, advantages)
+
+        self.optimizer.zero_grad()
+        (policy_loss + config.value_coef * critic_loss + config.entropy_coef * entropy_loss).backward()
+        self.optimizer.step()
+        return {"policy_loss": policy_loss, "value_loss": critic_loss, "entropy": -entropy_loss}
+        # END SOLUTION

@@ -1,0 +1,33 @@
+"""Your PPO, unchanged, set up as the baseline of the extensions' experiments."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import nn
+
+from hw2_policy_gradient.agents.ppo_agent import PPOConfig
+from hw2_policy_gradient.critics.value_critic import ValueCritic
+from hw2_policy_gradient.policies.encoder import build_encoder
+from hw2_policy_gradient.policies.mlp_policy import MLPPolicy
+from hw2_policy_gradient.tasks import ArrayTaskConfig, LevelsConfig
+from infrastructure.envs import Spaces
+from infrastructure.pytorch_util import build_mlp
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemorylessPPOConfig(ArrayTaskConfig, PPOConfig):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class LevelsPPOConfig(LevelsConfig, PPOConfig):
+    # The policy and the critic are two heads on one encoder, as is usual when the input is pixels.
+    shared_encoder: bool = False
+
+    def make_networks(self, spaces: Spaces, device: torch.device) -> tuple[MLPPolicy, ValueCritic]:
+        if not self.shared_encoder:
+            return super().make_networks(spaces, device)
+        encoder, size = build_encoder(spaces.obs_size, self.hidden)
+        policy = MLPPolicy(nn.Sequential(encoder, build_mlp(size, spaces.num_choices, (), output_gain=0.01)))
+        critic = ValueCritic(nn.Sequential(encoder, build_mlp(size, 1, ())))
+        return policy.to(device), critic.to(device)

@@ -1,0 +1,140 @@
+"""PPO with a memory. A step means nothing without those before it, so minibatches hold whole sequences."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from hw2_policy_gradient.agents.policy_gradient import normalize_advantages, ppo_clip_loss
+from hw2_policy_gradient.agents.recurrent_agent import RecurrentAgent, RecurrentConfig
+from hw2_policy_gradient.critics.value_critic import gae, value_loss
+from hw2_policy_gradient.policies.mlp_policy import entropy_bonus, log_prob
+from infrastructure.agent import Metrics
+from infrastructure.config import bounded
+from infrastructure.envs import Spaces
+from infrastructure.exercises import exercise
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.recurrence import first_state
+from infrastructure.rollout import Rollout
+
+
+@exercise("hw2.sequence_minibatches", track="extension")
+def sequence_minibatches(rollout: Rollout, order: Tensor, *, size: int) -> list[Rollout]:
+    """Deal a rollout's N sequences into minibatches, keeping each sequence whole and in time order.
+
+    For example, the order [2, 0, 1] with a size of 2 gives a rollout of environments 2 and 0, and then one
+    of environment 1.
+
+    Args:
+        rollout: every tensor is [T, N, ...], and so is each one in the dicts `state` and `extras`.
+        order: [N] int64, the environments, already shuffled.
+        size: the sequences in a minibatch. The last one may have fewer, and is kept.
+
+    Returns:
+        A list of rollouts. Each has every field of `rollout`, and every entry of its two dicts, as
+        [T, size, ...]. No input may be changed.
+    """
+
+    # BEGIN SOLUTION
+    def columns(tensors: dict[str, Tensor], envs: Tensor) -> dict[str, Tensor]:
+        return {name: value[:, envs] for name, value in tensors.items()}
+
+    streams = {name: value for name, value in vars(rollout).items() if isinstance(value, Tensor)}
+    minibatches = []
+    for envs in order.split(size):
+        state, extras = columns(rollout.state, envs), columns(rollout.extras, envs)
+        minibatches.append(Rollout(**columns(streams, envs), state=state, extras=extras))
+    return minibatches
+    # END SOLUTION
+
+
+@dataclass(frozen=True, kw_only=True)
+class PPOLSTMConfig(RecurrentConfig):
+    # How far from 1 a probability ratio can move and still be paid for, ε.
+    clip: float = bounded(0.2, low=0)
+    # Passes over each rollout.
+    epochs: int = bounded(4, low=1)
+    # Whole sequences in each gradient step.
+    minibatch_sequences: int = bounded(16, low=1)
+
+    def make_agent(
+        self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+    ) -> "PPOLSTMAgent":
+        return PPOLSTMAgent(*self.make_recurrent_networks(spaces, device), make_optimizer, self)
+
+
+class PPOLSTMAgent(RecurrentAgent[PPOLSTMConfig]):
+    def minibatches(self, rollout: Rollout, **notes: Tensor) -> Iterator[tuple[Rollout, dict[str, Tensor]]]:
+        """For each gradient step, through all the epochs: some whole sequences, and their share of `notes`.
+
+        A note is whatever you have worked out for each step. It goes in flat, as [T × N], and comes out
+        flat, in the order of the minibatch's own steps.
+        """
+        steps, count = rollout.rewards.shape
+        noted = replace(rollout, extras={name: note.reshape(steps, count) for name, note in notes.items()})
+        for order in self.orders(count):
+            for batch in sequence_minibatches(noted, order, size=self.config.minibatch_sequences):
+                yield batch, {name: note.flatten() for name, note in batch.extras.items()}
+
+    def orders(self, count: int) -> list[Tensor]:
+        return [torch.randperm(count) for _ in range(self.config.epochs)]
+
+    @exercise(
+        "hw2.ppo_lstm_update",
+        needs=[
+            "hw2.distribution",
+            "hw2.log_prob",
+            "hw2.normalize",
+            "hw2.value_loss",
+            "hw2.gae",
+            "hw2.entropy",
+            "hw2.ppo_loss",
+            "hw2.lstm_input",
+            "hw2.sequence_minibatches",
+        ],
+        track="extension",
+    )
+    def update(self, rollout: Rollout) -> Metrics:
+        """Take many gradient steps through time, on a sequence of T steps from each of N environments.
+
+        1. Once, before any step and with no gradient, find the features, values and next values as in
+           `hw2.a2c_lstm_update`. From them find the advantages A by GAE, the critic's targets A + V(s),
+           and the log-probabilities of the actions. Then normalise A over all T × N steps, not per
+           minibatch. The targets come from A before it is normalised.
+        2. Hand those three to `self.minibatches`, which already runs through every epoch. Unroll each
+           minibatch afresh, from its own stored first state, and take one step of `self.optimizer` on
+
+               clipped loss + value_coef × value loss − entropy_coef × entropy bonus
+
+           All three terms train the memory.
+
+        Args:
+            rollout: [T, N, ...], with every step valid and one choice per step. Leave it unchanged.
+
+        Returns:
+            A dict of numbers or scalar tensors to log, such as the losses. Which ones is up to you.
+        """
+        config = self.config
+        # BEGIN SOLUTION
+        with torch.no_grad():
+            features, after = self.memory.unroll(rollout, first_state(rollout.state))
+            values, next_values = self.critic(features), self.critic(self.memory(rollout.next_obs, after))
+            old = log_prob(self.policy.distribution(features.flatten(0, 1)), rollout.actions.flatten())
+        ends = {"terminated": rollout.terminated, "truncated": rollout.truncated}
+        advantages = gae(rollout.rewards, values, next_values, **ends, gamma=config.gamma, lam=config.lam)
+        targets, advantages = (advantages + values).flatten(), normalize_advantages(advantages.flatten())
+
+        for batch, notes in self.minibatches(rollout, old=old, advantages=advantages, targets=targets):
+            features = self.memory.unroll(batch, first_state(batch.state))[0].flatten(0, 1)
+            distribution = self.policy.distribution(features)
+            log_probs = log_prob(distribution, batch.actions.flatten())
+            policy_loss = ppo_clip_loss(log_probs, notes["old"], notes["advantages"], clip=config.clip)
+            critic_loss = value_loss(self.critic(features), notes["targets"])
+            entropy = entropy_bonus(distribution)
+
+            self.optimizer.zero_grad()
+            (policy_loss + config.value_coef * critic_loss - config.entropy_coef * entropy).backward()
+            self.optimizer.step()
+        return {"policy_loss": policy_loss, "value_loss": critic_loss, "entropy": entropy}
+        # END SOLUTION

@@ -1,0 +1,81 @@
+"""The experiments of homework 2's extensions: memory, IMPALA and DAAC."""
+
+from dataclasses import replace
+from typing import Any
+
+from hw2_policy_gradient.agents.a2c_lstm_agent import A2CLSTMConfig
+from hw2_policy_gradient.agents.daac_agent import DAACConfig
+from hw2_policy_gradient.agents.impala_agent import IMPALAConfig
+from hw2_policy_gradient.agents.ppo_baselines import LevelsPPOConfig, MemorylessPPOConfig
+from hw2_policy_gradient.agents.ppo_lstm_agent import PPOLSTMConfig
+from hw2_policy_gradient.tasks import TRAIL
+from infrastructure.config import Config
+
+Settings = dict[str, Any]
+
+# Both tasks pay 0 or 1, so a return is a success rate, and measuring one takes many episodes.
+SHORT_EPISODES: Settings = {
+    "eval_episodes": 200,
+    "rollout_steps": 16,
+    "entropy_coef": 0.01,
+    "lr_schedule": "linear",
+}
+T_MAZE: Settings = SHORT_EPISODES | {"env": "course/TMaze-v0", "num_envs": 32, "hidden": (16,), "lr": 1e-2}
+LEVELS: Settings = SHORT_EPISODES | {
+    "env": TRAIL,
+    "target_return": 0.95,
+    "total_steps": 80_000,
+    "num_envs": 128,
+    "hidden": (64,),
+    "lr": 3e-3,
+    "epochs": 2,
+    "minibatch_size": 512,
+}
+
+impala_cartpole = IMPALAConfig(
+    about="Extension: IMPALA, with two actor processes",
+    env="CartPole-v1",
+    target_return=475,
+    total_steps=200_000,
+    num_envs=32,
+    rollout_steps=8,
+    hidden=(64,),
+    gamma=0.98,
+    lr=5e-3,
+    lr_schedule="linear",
+)
+impala_cartpole_lag = replace(
+    impala_cartpole, about="Extension: IMPALA in one process, acting 16 updates late", actors=0, lag=16
+)
+ppo_trail = LevelsPPOConfig(about="Extension: PPO on 12 generated levels, with two networks", **LEVELS)
+
+EXTENSION_PRESETS: dict[str, Config] = {
+    "a2c_lstm_tmaze": A2CLSTMConfig(
+        about="Extension: A2C with an LSTM remembers a sign",
+        **T_MAZE,
+        target_return=0.95,
+        total_steps=120_000,
+    ),
+    "ppo_lstm_tmaze": PPOLSTMConfig(
+        about="Extension: PPO with an LSTM, on minibatches of sequences",
+        **T_MAZE,
+        target_return=0.95,
+        total_steps=25_000,
+    ),
+    "ppo_tmaze": MemorylessPPOConfig(
+        about="Extension: with no memory, PPO stays at chance", **T_MAZE, total_steps=120_000, epochs=4
+    ),
+    "impala_cartpole": impala_cartpole,
+    "impala_cartpole_lag": impala_cartpole_lag,
+    "impala_cartpole_lag_uncorrected": replace(
+        impala_cartpole_lag,
+        about="Extension: the same lag with no correction: the policy collapses",
+        target_return=None,
+        correction=False,
+    ),
+    "daac_trail": DAACConfig(about="Extension: DAAC on 12 generated levels", **LEVELS, value_epochs=4),
+    "ppo_trail": ppo_trail,
+    "ppo_trail_shared": replace(
+        ppo_trail, about="Extension: the policy and the critic share an encoder", shared_encoder=True
+    ),
+}

@@ -1,0 +1,151 @@
+"""Collectors whose policy is older than the learner's. Both log `policy_lag`: by how many updates."""
+
+import functools
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, NoReturn
+
+import torch
+from torch import Tensor
+
+from infrastructure.actor_pool import ActorPool
+from infrastructure.agent import Agent, Array
+from infrastructure.borrowing import released_solutions
+from infrastructure.collectors import FixedSteps
+from infrastructure.config import Config
+from infrastructure.envs import Spaces
+from infrastructure.errors import CourseError
+from infrastructure.exercises import stand_ins, swapped
+from infrastructure.normalization import Normalizer
+from infrastructure.optimizers import Optimizers
+from infrastructure.pytorch_util import seed_everything
+from infrastructure.rl_trainer import Trainer
+from infrastructure.rollout import Rollout
+from infrastructure.runner import Episode, Runner
+from infrastructure.seeds import training_seeds
+
+CPU = torch.device("cpu")
+
+
+class Weights(NamedTuple):
+    """A copy of an agent's tensors. As arrays, they go down a pipe without torch's shared memory."""
+
+    updates: int
+    arrays: dict[str, Array]
+
+    @classmethod
+    def of(cls, trainer: Trainer) -> "Weights":
+        tensors = trainer.agent.state_dict()
+        return cls(trainer.updates, {name: value.cpu().numpy().copy() for name, value in tensors.items()})
+
+    def load_into(self, agent: Agent[Any]) -> None:
+        for name, value in agent.state_dict().items():
+            value.copy_(torch.from_numpy(self.arrays[name]))
+
+
+class Unroll(NamedTuple):
+    """What an actor sends."""
+
+    updates: int  # Of the weights that it acted with.
+    fields: dict[str, Any]  # A `Rollout`'s, as arrays.
+    episodes: list[Episode]
+
+
+class LaggingActor:
+    """Acts in the learner's process, with its weights from exactly `lag` updates ago, so a run repeats.
+
+    Until there have been that many updates, it uses the weights that it began with.
+    """
+
+    def __init__(self, trainer: Trainer, *, steps: int, lag: int) -> None:
+        self.trainer = trainer
+        self.actor = _make_actor(trainer.config, trainer.envs.spaces, trainer.device)
+        self.steps = FixedSteps(trainer.make_runner(self.actor), trainer.device, steps=steps)
+        self.history: deque[Weights] = deque(maxlen=lag + 1)
+
+    def collect(self) -> tuple[Rollout, list[Episode]]:
+        self.history.append(Weights.of(self.trainer))
+        self.history[0].load_into(self.actor)
+        self.trainer.logger.add({"policy_lag": self.trainer.updates - self.history[0].updates})
+        return self.steps.collect()
+
+
+class ActorProcesses:
+    """Actors in processes of their own, on the CPU. Each fetches the learner's weights before every unroll.
+
+    They import the homework from its files as they are now, and borrow what the learner has borrowed.
+    Close this when training ends.
+    """
+
+    def __init__(self, trainer: Trainer, *, steps: int, count: int, queue_size: int) -> None:
+        self.trainer, self.steps = trainer, steps
+        self.pool = ActorPool(self._job, lambda: Weights.of(trainer), count=count, queue_size=queue_size)
+
+    def collect(self) -> tuple[Rollout, list[Episode]]:
+        unroll, trainer = self.pool.take(), self.trainer
+        lag, waiting = trainer.updates - unroll.updates, len(self.pool.queue)
+        trainer.logger.add(
+            {"policy_lag": lag, "queue_length": waiting, "actors_replaced": self.pool.replaced}
+        )
+        to_tensor = functools.partial(torch.as_tensor, device=trainer.device)
+        return Rollout(**_convert(to_tensor, unroll.fields)), unroll.episodes
+
+    def close(self) -> None:
+        self.pool.close()
+
+    def _job(self, number: int) -> Callable[[], Callable[[Weights], Unroll]]:
+        trainer = self.trainer
+        seed = training_seeds(trainer.seed, number + 1, env_steps=trainer.env_steps)[number]
+        borrowed = {name: function.__module__ == "released" for name, function in stand_ins().items()}
+        return functools.partial(_Actor, trainer.config, seed=seed, steps=self.steps, borrowed=borrowed)
+
+
+class _Actor:
+    """What lives in an actor's process. `borrowed` says of each stand-in whether it is a released solution."""
+
+    def __init__(self, config: Config, *, seed: int, steps: int, borrowed: Mapping[str, bool]) -> None:
+        torch.set_num_threads(1)
+        torch.distributions.Distribution.set_default_validate_args(False)
+        self.stand_ins: dict[str, Callable[..., Any]] = {
+            name: functools.partial(_refuse, name) for name in borrowed
+        }
+        self.stand_ins |= released_solutions([name for name, released in borrowed.items() if released])
+        seed_everything(seed)
+        envs = config.make_envs(config.num_envs)
+        self.agent = _make_actor(config, envs.spaces, CPU)
+        normalizer = Normalizer(
+            envs.spaces.obs.shape,
+            obs=False,
+            rewards=False,
+            gamma=config.gamma,
+            clip_rewards=config.clip_rewards,
+        )
+        runner = Runner(
+            envs, self.agent, normalizer, seeds=training_seeds(seed, envs.num_envs), training=True
+        )
+        self.steps = FixedSteps(runner, CPU, steps=steps)
+
+    def __call__(self, weights: Weights) -> Unroll:
+        weights.load_into(self.agent)
+        with swapped(self.stand_ins):
+            rollout, episodes = self.steps.collect()
+        return Unroll(weights.updates, _convert(Tensor.numpy, vars(rollout)), episodes)
+
+
+def _make_actor(config: Config, spaces: Spaces, device: torch.device) -> Agent[Any]:
+    """An agent of the learner's kind, which only ever acts."""
+    return config.make_agent(spaces, Optimizers(lr=0.0), device)
+
+
+def _convert(function: Callable[[Any], Any], fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: _convert(function, value) if isinstance(value, dict) else function(value)
+        for name, value in fields.items()
+    }
+
+
+def _refuse(exercise_id: str, *args: object, **kwargs: object) -> NoReturn:
+    raise CourseError(
+        f"The stand-in for {exercise_id} is not a released solution, so an actor process cannot load it. "
+        "Use --actors 0."
+    )

@@ -1,0 +1,69 @@
+"""A task with generated levels, for telling what an agent has learned from what it has memorised."""
+
+import functools
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+
+from infrastructure.agent import Array
+from infrastructure.envs.array_tasks import ArrayTask
+from infrastructure.envs.spaces import Spaces
+
+SHORTEST, LONGEST = 4, 16
+KINDS = 3  # Open ground, a pit and a branch. The actions have the same numbers: walk, jump and duck.
+CHANCES = (0.6, 0.2, 0.2)
+SCENERY = 64
+COLOURS = np.array([(150, 200, 120), (30, 30, 30), (140, 90, 40)], dtype=np.uint8)
+
+
+class Trail(ArrayTask):
+    """Jump each pit and duck each branch. Reaching the trail's end pays 1, and a wrong move ends the episode.
+
+    The agent sees the kind of the next tile, which is all that acting needs, and 64 numbers of scenery,
+    which differ from tile to tile and mean nothing. It does not see how far the end is. So on levels that
+    it meets again and again, the scenery is the only clue to the value, and a second clue to the action.
+
+    Each episode is on one of `levels` levels, counted from `first_level`. A number always gives the same level.
+    """
+
+    spaces = Spaces(Box(-1, 1, (KINDS + SCENERY,)), Discrete(KINDS))
+
+    def __init__(self, count: int, *, levels: int, first_level: int = 0) -> None:
+        self.numbers = range(first_level, first_level + levels)
+        self.length, self.position = np.zeros((2, count), dtype=int)
+        self.tiles = np.zeros((count, LONGEST + 1), dtype=int)
+        self.sights = np.zeros((count, LONGEST + 1, KINDS + SCENERY), dtype=np.float32)
+        self._copies = np.arange(count)
+
+    def start(self, copies: Array, rng: np.random.Generator) -> None:
+        for copy, index in zip(copies, rng.integers(len(self.numbers), size=len(copies)), strict=True):
+            self.length[copy], self.tiles[copy], self.sights[copy] = _level(self.numbers[index])
+        self.position[copies] = 0
+
+    def advance(self, actions: Array) -> tuple[Array, Array]:
+        tiles = self.tiles[self._copies, self.position]
+        passed = (tiles == 0) | (tiles == actions)
+        self.position += passed
+        arrived = self.position == self.length
+        return arrived.astype(float), arrived | ~passed
+
+    def observe(self) -> Array:
+        return self.sights[self._copies, self.position]
+
+    def draw(self) -> Array:
+        cells = np.full((3, LONGEST + 1, 3), 235, dtype=np.uint8)
+        for column, kind in enumerate(self.tiles[0, : self.length[0]]):
+            cells[2, column] = COLOURS[0]
+            cells[0 if kind == 2 else 2, column] = COLOURS[kind]
+        cells[:, self.length[0]] = (240, 200, 60)
+        cells[1, self.position[0]] = (40, 100, 220)
+        return cells
+
+
+@functools.lru_cache(maxsize=4096)
+def _level(number: int) -> tuple[int, Array, Array]:
+    """A level's length, its tiles, and what is seen at each. `RandomState` is the same in every NumPy."""
+    rng = np.random.RandomState(number)
+    tiles = rng.choice(KINDS, size=LONGEST + 1, p=CHANCES)
+    scenery = rng.uniform(-1, 1, (LONGEST + 1, SCENERY))
+    return rng.randint(SHORTEST, LONGEST + 1), tiles, np.hstack([np.eye(KINDS)[tiles], scenery])
