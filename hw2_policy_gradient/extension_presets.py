@@ -14,38 +14,34 @@ from infrastructure.config import Config
 Settings = dict[str, Any]
 
 # Both tasks pay 0 or 1, so a return is a success rate, and measuring one takes many episodes.
-SHORT_EPISODES: Settings = {
-    "eval_episodes": 200,
+COMMON: Settings = {"eval_episodes": 200, "entropy_coef": 0.01, "lr_schedule": "linear"}
+T_MAZE: Settings = COMMON | {
+    "env": "course/TMaze-v0",
+    "num_envs": 32,
     "rollout_steps": 16,
-    "entropy_coef": 0.01,
-    "lr_schedule": "linear",
+    "hidden": (16,),
+    "lr": 1e-2,
 }
-T_MAZE: Settings = SHORT_EPISODES | {"env": "course/TMaze-v0", "num_envs": 32, "hidden": (16,), "lr": 1e-2}
-LEVELS: Settings = SHORT_EPISODES | {
-    "env": TRAIL,
-    "target_return": 0.95,
+TRAIL_TASK: Settings = COMMON | {"env": TRAIL, "target_return": 0.95, "hidden": (64,)}
+LEVELS: Settings = TRAIL_TASK | {
     "total_steps": 80_000,
     "num_envs": 128,
-    "hidden": (64,),
+    "rollout_steps": 16,
     "lr": 3e-3,
     "epochs": 2,
     "minibatch_size": 512,
 }
 
-impala_cartpole = IMPALAConfig(
+impala_trail = IMPALAConfig(
     about="Extension: IMPALA, with two actor processes",
-    env="CartPole-v1",
-    target_return=475,
-    total_steps=200_000,
+    **TRAIL_TASK,
+    total_steps=64_000,
     num_envs=32,
     rollout_steps=8,
-    hidden=(64,),
-    gamma=0.98,
-    lr=5e-3,
-    lr_schedule="linear",
+    lr=7e-3,
 )
-impala_cartpole_lag = replace(
-    impala_cartpole, about="Extension: IMPALA in one process, acting 16 updates late", actors=0, lag=16
+impala_trail_lag = replace(
+    impala_trail, about="Extension: IMPALA in one process, acting 16 updates late", actors=0, lag=16
 )
 ppo_trail = LevelsPPOConfig(about="Extension: PPO on 12 generated levels, with two networks", **LEVELS)
 
@@ -65,11 +61,11 @@ EXTENSION_PRESETS: dict[str, Config] = {
     "ppo_tmaze": MemorylessPPOConfig(
         about="Extension: with no memory, PPO stays at chance", **T_MAZE, total_steps=120_000, epochs=4
     ),
-    "impala_cartpole": impala_cartpole,
-    "impala_cartpole_lag": impala_cartpole_lag,
-    "impala_cartpole_lag_uncorrected": replace(
-        impala_cartpole_lag,
-        about="Extension: the same lag with no correction: the policy collapses",
+    "impala_trail": impala_trail,
+    "impala_trail_lag": impala_trail_lag,
+    "impala_trail_lag_uncorrected": replace(
+        impala_trail_lag,
+        about="Extension: the same lag with no correction: it turns certain too soon",
         target_return=None,
         correction=False,
     ),

@@ -44,6 +44,7 @@ class _Actor:
     process: BaseProcess
     pipe: Any
     deaths: int  # Of those that had this number, since one last delivered.
+    is_running: bool = False  # It has loaded its job, which takes seconds.
 
 
 class ActorPool(Generic[Order, Result]):
@@ -73,6 +74,10 @@ class ActorPool(Generic[Order, Result]):
     @property
     def processes(self) -> list[BaseProcess]:
         return [actor.process for actor in self._actors]
+
+    @property
+    def running(self) -> int:
+        return sum(actor.is_running for actor in self._actors)
 
     def take(self) -> Result:
         """The oldest result, once there is one."""
@@ -105,9 +110,10 @@ class ActorPool(Generic[Order, Result]):
         if isinstance(message, _Crash):
             self._replace(actor, message)
             return
-        if message is not None:  # A new actor has nothing to hand in yet.
+        if actor.is_running:  # A new actor's first message only asks for an order.
             self.queue.append(message)
             actor.deaths = 0
+        actor.is_running = True
         self._actors.sort(key=lambda other: other is actor)
         order = self.make_order()
         with suppress(OSError):  # If it has just died, its pipe says so at the next look.

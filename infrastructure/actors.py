@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, NoReturn
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,7 +17,7 @@ from infrastructure.config import Config
 from infrastructure.envs import Spaces
 from infrastructure.errors import CourseError
 from infrastructure.exercises import stand_ins, swapped
-from infrastructure.normalization import Normalizer
+from infrastructure.normalization import Normalizer, RunningMoments
 from infrastructure.optimizers import Optimizers
 from infrastructure.pytorch_util import seed_everything
 from infrastructure.rl_trainer import Trainer
@@ -43,12 +44,20 @@ class Weights(NamedTuple):
             value.copy_(torch.from_numpy(self.arrays[name]))
 
 
+class Order(NamedTuple):
+    """What an actor fetches."""
+
+    weights: Weights
+    moments: dict[str, RunningMoments]
+
+
 class Unroll(NamedTuple):
     """What an actor sends."""
 
     updates: int  # Of the weights that it acted with.
     fields: dict[str, Any]  # A `Rollout`'s, as arrays.
     episodes: list[Episode]
+    sums: dict[str, Array]  # What it adds to each of the normaliser's statistics.
 
 
 class LaggingActor:
@@ -73,63 +82,76 @@ class LaggingActor:
 class ActorProcesses:
     """Actors in processes of their own, on the CPU. Each fetches the learner's weights before every unroll.
 
-    They import the homework from its files as they are now, and borrow what the learner has borrowed.
-    Close this when training ends.
+    They import the homework from its files as they are now, and borrow what the learner has borrowed. They
+    fetch the normaliser's statistics too, and what each then sees is added to the learner's. Close this
+    when training ends.
     """
 
     def __init__(self, trainer: Trainer, *, steps: int, count: int, queue_size: int) -> None:
         self.trainer, self.steps = trainer, steps
-        self.pool = ActorPool(self._job, lambda: Weights.of(trainer), count=count, queue_size=queue_size)
+        self.pool = ActorPool(self._job, self._order, count=count, queue_size=queue_size)
 
     def collect(self) -> tuple[Rollout, list[Episode]]:
         unroll, trainer = self.pool.take(), self.trainer
-        lag, waiting = trainer.updates - unroll.updates, len(self.pool.queue)
-        trainer.logger.add(
-            {"policy_lag": lag, "queue_length": waiting, "actors_replaced": self.pool.replaced}
-        )
+        for name, moments in trainer.normalizer.moments.items():
+            _add(moments, unroll.sums[name])
+        lag, waiting, replaced = trainer.updates - unroll.updates, len(self.pool.queue), self.pool.replaced
+        trainer.logger.add({"policy_lag": lag, "queue_length": waiting, "actors_replaced": replaced})
         to_tensor = functools.partial(torch.as_tensor, device=trainer.device)
         return Rollout(**_convert(to_tensor, unroll.fields)), unroll.episodes
 
     def close(self) -> None:
         self.pool.close()
 
-    def _job(self, number: int) -> Callable[[], Callable[[Weights], Unroll]]:
+    def _order(self) -> Order:
+        return Order(Weights.of(self.trainer), self.trainer.normalizer.moments)
+
+    def _job(self, number: int) -> Callable[[], Callable[[Order], Unroll]]:
         trainer = self.trainer
         seed = training_seeds(trainer.seed, number + 1, env_steps=trainer.env_steps)[number]
         borrowed = {name: function.__module__ == "released" for name, function in stand_ins().items()}
-        return functools.partial(_Actor, trainer.config, seed=seed, steps=self.steps, borrowed=borrowed)
+        return functools.partial(
+            _Actor, trainer.config, trainer.normalizer, seed=seed, steps=self.steps, borrowed=borrowed
+        )
 
 
 class _Actor:
     """What lives in an actor's process. `borrowed` says of each stand-in whether it is a released solution."""
 
-    def __init__(self, config: Config, *, seed: int, steps: int, borrowed: Mapping[str, bool]) -> None:
+    def __init__(
+        self, config: Config, normalizer: Normalizer, *, seed: int, steps: int, borrowed: Mapping[str, bool]
+    ) -> None:
         torch.set_num_threads(1)
         torch.distributions.Distribution.set_default_validate_args(False)
-        self.stand_ins: dict[str, Callable[..., Any]] = {
-            name: functools.partial(_refuse, name) for name in borrowed
-        }
-        self.stand_ins |= released_solutions([name for name, released in borrowed.items() if released])
+        refusals = {name: functools.partial(_refuse, name) for name in borrowed}
+        self.stand_ins = {**refusals, **released_solutions([name for name in borrowed if borrowed[name]])}
         seed_everything(seed)
-        envs = config.make_envs(config.num_envs)
-        self.agent = _make_actor(config, envs.spaces, CPU)
-        normalizer = Normalizer(
-            envs.spaces.obs.shape,
-            obs=False,
-            rewards=False,
-            gamma=config.gamma,
-            clip_rewards=config.clip_rewards,
+        envs, seeds = config.make_envs(config.num_envs), training_seeds(seed, config.num_envs)
+        self.agent, self.normalizer = _make_actor(config, envs.spaces, CPU), normalizer
+        self.steps = FixedSteps(
+            Runner(envs, self.agent, normalizer, seeds=seeds, training=True), CPU, steps=steps
         )
-        runner = Runner(
-            envs, self.agent, normalizer, seeds=training_seeds(seed, envs.num_envs), training=True
-        )
-        self.steps = FixedSteps(runner, CPU, steps=steps)
 
-    def __call__(self, weights: Weights) -> Unroll:
-        weights.load_into(self.agent)
+    def __call__(self, order: Order) -> Unroll:
+        order.weights.load_into(self.agent)
+        self.normalizer.moments = order.moments
+        before = {name: _sums(moments) for name, moments in order.moments.items()}
         with swapped(self.stand_ins):
             rollout, episodes = self.steps.collect()
-        return Unroll(weights.updates, _convert(Tensor.numpy, vars(rollout)), episodes)
+        added = {name: _sums(moments) - before[name] for name, moments in order.moments.items()}
+        return Unroll(order.weights.updates, _convert(Tensor.numpy, vars(rollout)), episodes, added)
+
+
+def _sums(moments: RunningMoments) -> Array:
+    """The sums of 1, x and x² over the rows seen. Unlike means and variances, these simply add up."""
+    mean = moments.mean
+    return moments.count * np.stack([np.ones_like(mean), mean, moments.variance + mean**2])
+
+
+def _add(moments: RunningMoments, sums: Array) -> None:
+    count, total, squares = _sums(moments) + sums
+    moments.count, moments.mean = int(count.max()), total / count
+    moments.variance = np.maximum(squares / count - moments.mean**2, 0)
 
 
 def _make_actor(config: Config, spaces: Spaces, device: torch.device) -> Agent[Any]:

@@ -5,14 +5,17 @@ import dataclasses
 import itertools
 import multiprocessing
 import os
+import pickle
 import shutil
 import signal
 from contextlib import closing, suppress
 
+import numpy as np
 import psutil
 import pytest
 import torch
 
+from hw2_policy_gradient.agents.a2c_agent import A2CConfig
 from hw2_policy_gradient.agents.impala_agent import IMPALAConfig
 from infrastructure.actors import ActorProcesses, LaggingActor
 from infrastructure.errors import CourseError
@@ -25,7 +28,7 @@ from tests.conftest import edit, posix_only, python, start_python
 from tests.test_processes import SCRIPT, record, wait_until
 
 SMALL = IMPALAConfig(num_envs=3, rollout_steps=4, hidden=(8,), total_steps=120, lr=0.05, max_episode_steps=10)
-FLAGS = ["impala_cartpole", "--actors", 1, "--num-envs", 2, "--max-episode-steps", 10]
+FLAGS = ["impala_trail", "--actors", 1, "--num-envs", 2, "--max-episode-steps", 10]
 
 
 def take_until(pool, condition):
@@ -187,7 +190,7 @@ def test_ctrl_c_saves_the_run_and_leaves_no_process_and_it_resumes(tmp_path):
     assert (run.returncode, record(tmp_path)["status"]) == (130, "interrupted")
     assert "Traceback" not in printed
     assert "died" not in printed
-    assert python(SCRIPT, "impala_cartpole", "--out", tmp_path, "--resume").returncode == 0
+    assert python(SCRIPT, "impala_trail", "--out", tmp_path, "--resume").returncode == 0
     assert record(tmp_path)["env_steps"] == 40_000
 
 
@@ -213,8 +216,36 @@ def test_a_run_with_a_set_lag_repeats_exactly():
     assert [row["policy_lag"] for row in rows(0)] == [0, 1, *[2] * 8]
 
 
-@pytest.mark.parametrize("setting", [{"lag": 2}, {"normalize_obs": True}, {"normalize_rewards": True}])
-def test_what_processes_cannot_do_is_refused(setting):
-    with pytest.raises(CourseError, match="--actors 0"):
-        dataclasses.replace(SMALL, **setting)
-    dataclasses.replace(SMALL, actors=0, **setting)
+def test_with_no_lag_impala_is_a2c_with_whole_returns():
+    impala = Trainer(dataclasses.replace(SMALL, actors=0, value_coef=1.0))
+    shared = {
+        name: getattr(SMALL, name) for name in ("num_envs", "rollout_steps", "hidden", "total_steps", "lr")
+    }
+    a2c = Trainer(A2CConfig(**shared, max_episode_steps=10, entropy_coef=0.01, lam=1.0, value_coef=0.5))
+    impala.train()
+    a2c.train()
+    torch.testing.assert_close(impala.agent.state_dict(), a2c.agent.state_dict(), atol=1e-3, rtol=0)
+
+
+def test_a_set_lag_is_refused_with_processes():
+    with pytest.raises(CourseError, match="--lag needs --actors 0"):
+        dataclasses.replace(SMALL, lag=2)
+
+
+def test_the_learners_statistics_are_those_of_all_that_the_actors_saw():
+    trainer = Trainer(dataclasses.replace(SMALL, normalize_obs=True, normalize_rewards=True))
+    actors, seen = ActorProcesses(trainer, steps=4, count=2, queue_size=2), []
+    # Two actors in this process, which both fetch before either is heard.
+    local = [pickle.loads(pickle.dumps(actors.pool.make_job(number)))() for number in range(2)]
+    for actor in local:
+        update = actor.normalizer.update
+        actor.normalizer.update = lambda obs, *rest, update=update, **ended: (
+            seen.append(obs) or update(obs, *rest, **ended)
+        )
+    for _ in range(3):
+        unrolls = [actor(copy.deepcopy(actors.pool.make_order())) for actor in local]
+        actors.pool.take = unrolls.pop
+        actors.collect(), actors.collect()
+    rows, moments = np.concatenate(seen).astype(float), trainer.normalizer.moments
+    assert moments["obs"].count == moments["returns"].count == len(rows) == 72
+    np.testing.assert_allclose([moments["obs"].mean, moments["obs"].variance], [rows.mean(0), rows.var(0)])

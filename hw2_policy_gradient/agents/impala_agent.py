@@ -49,11 +49,6 @@ class IMPALAConfig(ArrayTaskConfig, PolicyGradientConfig):
             raise CourseError(
                 "--lag needs --actors 0. Actor processes lag by however late their unrolls come."
             )
-        if self.actors and (self.normalize_obs or self.normalize_rewards):
-            raise CourseError(
-                "--normalize-obs and --normalize-rewards need --actors 0, since actor processes share no "
-                "running statistics."
-            )
 
     def make_agent(
         self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device

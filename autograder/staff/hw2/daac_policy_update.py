@@ -2,7 +2,7 @@
 
 import torch
 
-from autograder.staff.hw2 import ppo_update
+from autograder.staff.hw2 import a2c_update, ppo_update
 from autograder.staff.hw2.shared_extensions import ENTROPY, STEPS, taken_from, two_armed_daac
 from autograder.staff.variants import Mistake
 from hw2_policy_gradient.agents.daac_agent import DAACAgent, DAACConfig
@@ -37,9 +37,7 @@ MISTAKES = [
     Mistake(
         "advantages-normalised-again",
         "the advantages are normalised here. They are to be used as they are.",
-        {
-            "with torch": "advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)\nwith torch"
-        },
+        {"with torch": f"{a2c_update.normalised(0)}\nwith torch"},
     ),
     Mistake(
         "the-critics-epochs",
