@@ -21,9 +21,11 @@ import torch
 
 from autograder import check
 from hw2_policy_gradient.agents.policy_gradient import discounted_returns, policy_gradient_loss, ppo_clip_loss
+from hw2_policy_gradient.agents.vtrace import vtrace
 from hw2_policy_gradient.critics.value_critic import gae
 from hw2_policy_gradient.policies.mlp_policy import MLPPolicy, log_prob
 from hw2_policy_gradient.presets import PRESETS
+from infrastructure.envs.t_maze import CORRIDOR, JUNCTION, LEFT_SIGN, RIGHT_SIGN, SIGHTS
 from infrastructure.plotting import Curve, draw_curves
 from infrastructure.rl_trainer import Trainer
 
@@ -190,4 +192,93 @@ figure, panels = plt.subplots(1, 2, figsize=(9, 3), layout="constrained")
 for panel, (title, picture) in zip(panels, pictures.items(), strict=True):
     figure.colorbar(panel.pcolormesh(angles, spins, picture.reshape(angles.shape)))
     panel.set(title=title, xlabel="pole angle", ylabel="pole spin")
+plt.show()
+
+# %% [markdown]
+# ## 8. Extension: what a memory holds
+#
+# In the T-maze a sign points left or right, and the turn comes up to 12 steps later. We train your recurrent
+# PPO, and then walk it down a corridor of 30 steps, once for each sign. The two walks look the same after the
+# first step, so any gap between the lines is memory. Does it last beyond the lengths that training had?
+
+# %%
+check("hw2.lstm_input", "hw2.sequence_minibatches", "hw2.ppo_lstm_update")
+
+
+# %%
+def train(name, **settings):
+    preset = PRESETS[name]
+    trainer = Trainer(replace(preset, total_steps=int(preset.total_steps * SCALE), **settings))
+    trainer.train()
+    return trainer
+
+
+maze = train("ppo_lstm_tmaze")
+agent, chances = maze.agent, []
+state = agent.initial_state(2)
+with torch.no_grad():
+    for sights in [[LEFT_SIGN, RIGHT_SIGN]] + [[CORRIDOR] * 2] * 29:
+        state = agent.remember(agent.act(SIGHTS[sights], state).state, np.zeros(2))
+        at_a_junction = agent.memory(torch.tensor(SIGHTS[[JUNCTION] * 2]), state)
+        chances.append(agent.policy.distribution(at_a_junction).probs[:, 1])
+figure, panels = plt.subplots(1, 2, figsize=(9, 3), layout="constrained")
+draw_curves(panels[0], [Curve("ppo_lstm_tmaze", maze.logger.rows)])
+panels[1].plot(range(1, 31), torch.stack(chances), label=["the sign said left", "the sign said right"])
+panels[1].axvspan(6, 12, color="grey", alpha=0.1)
+panels[1].set(xlabel="steps from the sign to the junction", ylabel="chance of turning right")
+panels[1].legend()
+plt.show()
+
+# %% [markdown]
+# ## 9. Extension: whose value does V-trace find?
+#
+# Each of 10 steps pays its action, 0 or 1. The actor tosses a coin, so its value is 5. The learner would
+# take action 1 nine times in ten, so its value is 9. We fit a table of values to your targets, on the actor's
+# episodes alone, for several limits ρ̄. Beside that is a short run with a real actor process.
+#
+# **Try it:** change `clip_c`. Does the curve move?
+
+# %%
+check("hw2.log_rhos", "hw2.vtrace", "hw2.impala_losses", "hw2.impala_update")
+
+# %%
+clip_c = 1.0
+actions = torch.randint(2, (10, 2000)).float()
+log_rhos = torch.where(actions == 1, 0.9 / 0.5, 0.1 / 0.5).log()
+last = (torch.arange(10) == 9)[:, None].expand(10, 2000)
+ends = {"terminated": last, "truncated": torch.zeros_like(last)}
+limits, found = [0.2, 0.3, 0.5, 0.75, 1.0, 1.4, 1.8, 2.5], []
+for limit in limits:
+    table = torch.zeros(11, 2000)
+    for _ in range(80):
+        clips = {"clip_rho": limit, "clip_pg_rho": limit, "clip_c": min(clip_c, limit)}
+        vs, _ = vtrace(actions, table[:-1], table[1:], log_rhos, **ends, gamma=1.0, **clips)
+        table[:-1] = vs.mean(dim=1, keepdim=True)
+    found.append(table[0, 0].item())
+impala = train("impala_trail", actors=1)
+figure, panels = plt.subplots(1, 2, figsize=(9, 3), layout="constrained")
+panels[0].plot(limits, found, "o-")
+panels[0].set(xlabel="the limit on ρ", ylabel="value found")
+panels[0].set_yticks([5, 7, 9], ["the actor's, 5", "7", "the learner's, 9"])
+draw_curves(panels[1], [Curve("impala_trail", impala.logger.rows)])
+plt.show()
+
+# %% [markdown]
+# ## 10. Extension: learned, or memorised?
+#
+# DAAC trains on 12 levels of a trail, and is tested on those and on levels that it has never seen. The gap
+# between the lines is what it memorised.
+#
+# **Try it:** how many `levels` does it take to close the gap?
+
+# %%
+check("hw2.advantage_head", "hw2.daac_policy_update", "hw2.daac_update")
+
+# %%
+curve = Curve("daac_trail", train("daac_trail", levels=12).logger.rows)
+for metric, label in [("seen_return", "training levels"), ("held_out_return", "held-out levels")]:
+    plt.plot(*zip(*curve.points(metric), strict=True), ".-", label=label)
+plt.xlabel("environment steps")
+plt.ylabel("return")
+plt.legend()
 plt.show()
