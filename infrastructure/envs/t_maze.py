@@ -17,7 +17,7 @@ class TMaze(ArrayTask):
 
     The agent sees only what is at its feet: one of the two signs, the corridor or the junction. It is
     carried along whatever it does, so it cannot keep the sign in its position. The return is therefore
-    the share of right turns taken, and with no memory that is one half.
+    the share of correct turns, and with no memory that is one half.
     """
 
     spaces = Spaces(Box(0, 1, (len(SIGHTS),)), Discrete(2))

@@ -63,7 +63,10 @@ ALTERNATIVES = {
     """,
 }
 
-EQUIVALENT_MUTANTS: dict[str, str] = {}
+EQUIVALENT_MUTANTS = {
+    "-1 → 1": "Of two axes, the last is axis 1.",
+    f"{ONE_HOT}.to(features.dtype) → {ONE_HOT}": "Joining tensors turns integers into floats anyway.",
+}
 
 
 def test_a_linear_head_adds_the_actions_own_weight() -> None:

@@ -47,7 +47,7 @@ ALTERNATIVES = {
     },
 }
 
-EQUIVALENT_MUTANTS = ppo_update.EQUIVALENT_MUTANTS
+EQUIVALENT_MUTANTS = ppo_update.EQUIVALENT_MUTANTS | {f"dict({POLICY}) → {POLICY}": "It is a dict already."}
 
 
 def test_the_critic_keeps_its_own_schedule() -> None:

@@ -83,6 +83,12 @@ ALTERNATIVES = {
     """,
 }
 
+EQUIVALENT_MUTANTS = {
+    "-1 → 1": "Of two axes, the last is axis 1.",
+    "one_hot.to(encoded.dtype) → one_hot": "Joining tensors turns bools into floats anyway.",
+    "torch.arange(num_actions, device=encoded.device) → torch.arange(num_actions)": "Checks run on the CPU.",
+}
+
 
 def test_two_rows_by_hand() -> None:
     encoded, actions = torch.tensor([[7.0, 8.0], [5.0, 6.0]]), torch.tensor([1, NO_ACTION])

@@ -61,7 +61,10 @@ ALTERNATIVES = {
     },
 }
 
-EQUIVALENT_MUTANTS = ppo_update.EQUIVALENT_MUTANTS
+EQUIVALENT_MUTANTS = ppo_update.EQUIVALENT_MUTANTS | dict.fromkeys(
+    ["(advantages + values).flatten() → advantages + values", "advantages.flatten() → advantages"],
+    "A note may also be [T, N], and normalising is over every entry.",
+)
 
 
 def test_the_clip_stops_the_second_step() -> None:

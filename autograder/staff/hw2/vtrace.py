@@ -158,6 +158,10 @@ ALTERNATIVES = {
     """,
 }
 
+EQUIVALENT_MUTANTS = dict.fromkeys(
+    ["0 → -1", "values → next_values"], "This row gives only the zeros' shape."
+)
+
 
 @given(streams, fractions)
 def test_on_policy_it_is_the_n_step_return(stream: Stream, gamma: float) -> None:
