@@ -19,7 +19,7 @@ from infrastructure.recurrence import reset_where
 from infrastructure.rollout import Rollout
 
 FIRST = "at an episode's first step"
-UNITS, CHOICES = 3, 2
+CHOICES = 2
 
 
 @probe("hw2.lstm_input", points=3)
@@ -107,7 +107,7 @@ def ppo_lstm_update(function: Function, rng: RandomState) -> Iterator[Case]:
         one_step = len(given["orders"]) == 1
         return effect_of(lambda: function(agent, _as_acted(agent, given)), agent, one_step=one_step)
 
-    for about, columns in ROLLOUTS[1:]:
+    for about, columns in [("two steps", ("..",)), *ROLLOUTS[2:]]:
         one = {"clip": 0.1, "orders": np.arange(len(columns))[None], "epochs": 1, "minibatch_sequences": 3}
         yield _recurrent_case(rng, call, f"{about}, in one minibatch", columns, one)
     own = {"orders": np.array([[2, 0, 1], [1, 2, 0]]), "epochs": 2, "minibatch_sequences": 2}
@@ -135,18 +135,19 @@ def _recurrent_case(
 ) -> Case:
     """A rollout that begins in the middle of its episodes, and an LSTM between the linear networks."""
     count = len(columns)
+    units = 1 if count == 1 else 3
     settings = {"lr": 0.6, "value_coef": 0.4, "lam": 0.6, "entropy_coef": 0.3, **settings}
     case = rollout_case(rng, call, about, columns, CHOICE, settings, tags)
     own = {
-        "first hidden": draw(rng, count, UNITS, scale=0.6),
-        "first cell": draw(rng, count, UNITS),
+        "first hidden": draw(rng, count, units, scale=0.6),
+        "first cell": draw(rng, count, units),
         "first action": rng.randint(CHOICES, size=count),
         "first reward": draw(rng, count),
         "encoder weight": draw(rng, 1, case.inputs["obs"].shape[-1]),
-        "LSTM input weight": draw(rng, 4 * UNITS, 1 + CHOICES + 1, scale=0.7),
-        "LSTM hidden weight": draw(rng, 4 * UNITS, UNITS, scale=0.7),
-        "policy weight": draw(rng, CHOICES, UNITS),
-        "critic weight": draw(rng, 1, UNITS),
+        "LSTM input weight": draw(rng, 4 * units, 1 + CHOICES + 1, scale=0.7),
+        "LSTM hidden weight": draw(rng, 4 * units, units, scale=0.7),
+        "policy weight": draw(rng, CHOICES, units),
+        "critic weight": draw(rng, 1, units),
     }
     return dataclasses.replace(case, inputs=case.inputs | own, about=f"{about}; a small LSTM, and SGD")
 
@@ -155,7 +156,7 @@ def _build(agent_class: Any, config_class: Any, given: Inputs) -> Any:
     from hw2_policy_gradient.critics.value_critic import ValueCritic
     from hw2_policy_gradient.policies.lstm_memory import LSTMMemory
 
-    cell = nn.LSTMCell(given["LSTM input weight"].shape[1], UNITS, bias=False)
+    cell = nn.LSTMCell(given["LSTM input weight"].shape[1], given["first cell"].shape[1], bias=False)
     cell.load_state_dict({"weight_ih": given["LSTM input weight"], "weight_hh": given["LSTM hidden weight"]})
     memory = LSTMMemory(linear(given["encoder weight"]), cell, CHOICES)
     policy, critic = make_policy(given["policy weight"], None), ValueCritic(linear(given["critic weight"]))
