@@ -41,7 +41,10 @@ class LevelsConfig(ArrayTaskConfig):
         if self.env != TRAIL:
             return {}
         seeds = validation_seeds(trainer.seed, MEASURED_EPISODES)
-        kinds = {"seen_return": self.make_envs, "held_out_return": partial(self.make_envs, **HELD_OUT)}
+        kinds = {
+            "seen_return": partial(self.make_envs),
+            "held_out_return": partial(self.make_envs, **HELD_OUT),
+        }
         return {
             name: fmean(evaluate(trainer.agent, trainer.normalizer, make_envs, seeds))
             for name, make_envs in kinds.items()

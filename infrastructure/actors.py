@@ -123,8 +123,9 @@ class _Actor:
     ) -> None:
         torch.set_num_threads(1)
         torch.distributions.Distribution.set_default_validate_args(False)
-        refusals = {name: functools.partial(_refuse, name) for name in borrowed}
-        self.stand_ins = {**refusals, **released_solutions([name for name in borrowed if borrowed[name]])}
+        self.stand_ins = released_solutions([name for name in borrowed if borrowed[name]])
+        for name in borrowed:
+            self.stand_ins.setdefault(name, functools.partial(_refuse, name))
         seed_everything(seed)
         envs, seeds = config.make_envs(config.num_envs), training_seeds(seed, config.num_envs)
         self.agent, self.normalizer = _make_actor(config, envs.spaces, CPU), normalizer

@@ -104,9 +104,14 @@ class IMPALAAgent(PolicyAgent[IMPALAConfig]):
             if not config.correction:
                 log_rhos = torch.zeros_like(log_rhos)
             ends = {"terminated": rollout.terminated, "truncated": rollout.truncated}
-            clips = {"clip_rho": config.clip_rho, "clip_pg_rho": config.clip_pg_rho, "clip_c": config.clip_c}
+            streams = rollout.rewards, values, next_values, log_rhos
             vs, advantages = vtrace(
-                rollout.rewards, values, next_values, log_rhos, **ends, gamma=config.gamma, **clips
+                *streams,
+                **ends,
+                gamma=config.gamma,
+                clip_rho=config.clip_rho,
+                clip_pg_rho=config.clip_pg_rho,
+                clip_c=config.clip_c,
             )
         policy_loss, critic_loss, entropy_loss = impala_losses(logits, actions, values, vs, advantages)
 

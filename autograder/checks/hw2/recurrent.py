@@ -52,13 +52,13 @@ def a2c_lstm_update(function: Function, rng: RandomState) -> Iterator[Case]:
 @probe("hw2.sequence_minibatches", points=4)
 def sequence_minibatches(function: Function, rng: RandomState) -> Iterator[Case]:
     def call(given: Inputs) -> Outputs:
-        dicts = {
+        dicts: Inputs = {
             field: {name.split()[1]: value for name, value in given.items() if name.startswith(f"{field} ")}
             for field in ("state", "extras")
         }
         rollout = dataclasses.replace(rollout_of(given), **dicts)
         returned = function(rollout, given["order"], size=given["size"])
-        batches = list(returned) if isinstance(returned, list | tuple | Iterator) else [None]
+        batches: list[Any] = list(returned) if isinstance(returned, list | tuple | Iterator) else [None]
         if not all(isinstance(batch, Rollout) for batch in batches):
             raise WrongType(returned, "a list of rollouts")
         outputs: Outputs = {"number of minibatches": len(batches)}

@@ -40,7 +40,7 @@ MISTAKES = [
     Mistake(
         "limit-not-from-config",
         "one of V-trace's three limits is not the config's own for it.",
-        {', "clip_c": config.clip_c': ""},
+        {"config.clip_c": "1.0"},
         {"config.clip_pg_rho": "config.clip_rho"},
         {"config.clip_rho": "1.0", "config.clip_pg_rho": "1.0", "config.clip_c": "1.0"},
     ),
