@@ -15,6 +15,7 @@ from autograder.checks.hw2.updates import CHOICE, ROLLOUT_FIELDS, rollout_case, 
 from autograder.checks.inputs import draw, ends
 from autograder.probes import Case, Function, Inputs, Outputs, WrongType, equation, probe, tensor
 from autograder.updates import PlainSGD, effect_of, linear
+from infrastructure.exercises import Unsolved
 from infrastructure.recurrence import reset_where
 from infrastructure.rollout import Rollout
 
@@ -171,7 +172,10 @@ def _as_acted(agent: Any, given: Inputs) -> Rollout:
     first: dict[str, Tensor] = {
         name: given[f"first {name}"] for name in ("hidden", "cell", "action", "reward")
     }
-    _, after = agent.memory.unroll(rollout, first)
+    try:
+        _, after = agent.memory.unroll(rollout, first)
+    except Unsolved:  # Go on to the update, so that it counts as not written if it is not.
+        return dataclasses.replace(rollout, state={name: value[None] for name, value in first.items()})
     initial = agent.initial_state(rollout.rewards.shape[1])
     states = [first] + [
         reset_where(ended, {name: value[t] for name, value in after.items()}, initial)
