@@ -3,8 +3,9 @@
 import _thread
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from traceback import FrameSummary
 
 from infrastructure.errors import CourseError, in_course, student_frames
 
@@ -31,7 +32,11 @@ def time_limit(seconds: float) -> Iterator[None]:
     except KeyboardInterrupt as error:
         if not expired.is_set():
             raise
-        places = [f" at {in_course(f.filename)}:{f.lineno}\n    {f.line}" for f in student_frames(error)]
-        raise TimedOut(f"Stopped after {seconds:g} s{places[-1] if places else '.'}") from None
+        raise TimedOut(stopped_at(seconds, student_frames(error))) from None
     finally:
         timer.cancel()
+
+
+def stopped_at(seconds: float, frames: Sequence[FrameSummary]) -> str:
+    places = [f" at {in_course(frame.filename)}:{frame.lineno}\n    {frame.line}" for frame in frames]
+    return f"Stopped after {seconds:g} s{places[-1] if places else '.'}"

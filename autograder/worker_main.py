@@ -45,13 +45,13 @@ def answer(request: dict[str, Any], importer: HomeworkImporter, alive: Callable[
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        return {"fault": vars(_as_fault(error))}
+        return {"fault": vars(as_fault(error))}
 
     cases = list(probe.cases(exercise.function, RandomState(request["seed"])))
     outcomes = []
     for case in cases:
         alive()
-        outcomes.append(outcome := _outcome(case, request["seed"], request["seconds"]))
+        outcomes.append(outcome := outcome_of(case, request["seed"], time_limit(request["seconds"])))
         if outcome.fault and outcome.fault.kind == "timeout":
             break
     return {
@@ -61,11 +61,12 @@ def answer(request: dict[str, Any], importer: HomeworkImporter, alive: Callable[
     }
 
 
-def _outcome(case: Case, seed: int, seconds: float) -> Outcome:
+def outcome_of(case: Case, seed: int, limit: contextlib.AbstractContextManager[None]) -> Outcome:
+    """Run one case under a time limit. Whatever goes wrong becomes its fault."""
     PlainSGD.kept_gradients = False
     printed = Printed()
     try:
-        with time_limit(seconds), contextlib.redirect_stdout(printed):
+        with limit, contextlib.redirect_stdout(printed):
             outcome = run_case(case, seed)
         for name, values in outcome.outputs.items():
             if values.size > MAX_OUTPUT_SIZE:
@@ -73,11 +74,11 @@ def _outcome(case: Case, seed: int, seconds: float) -> Outcome:
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # Even `sys.exit()` costs only this case.
-        outcome = Outcome(fault=_as_fault(error))
+        outcome = Outcome(fault=as_fault(error))
     return dataclasses.replace(outcome, kept_gradients=PlainSGD.kept_gradients, printed=printed.getvalue())
 
 
-def _as_fault(error: BaseException) -> Fault:
+def as_fault(error: BaseException) -> Fault:
     if isinstance(error, Unsolved):
         return Fault("unsolved", error.exercise_id, error.place)
     if isinstance(error, WrongType):
@@ -86,6 +87,11 @@ def _as_fault(error: BaseException) -> Fault:
         return Fault("timeout", "", str(error))
     summary = f"{type(error).__name__}: {error}".splitlines()[0]
     return Fault("crash", summary, str(error) if isinstance(error, CourseError) else describe_crash(error))
+
+
+def prepare_torch() -> None:
+    torch.set_num_threads(1)
+    torch.distributions.Distribution.set_default_validate_args(False)  # As in training.
 
 
 def serve() -> None:
@@ -100,8 +106,7 @@ def serve() -> None:
 
     import infrastructure.rl_trainer  # noqa: F401  # Its import must not count against a time limit.
 
-    torch.set_num_threads(1)
-    torch.distributions.Distribution.set_default_validate_args(False)  # As in training.
+    prepare_torch()
     importer = HomeworkImporter()
     gc.freeze()
     send({})

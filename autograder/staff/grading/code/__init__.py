@@ -1,0 +1,1 @@
+"""Turns the files that a student wrote into modules in which one fault costs one exercise."""

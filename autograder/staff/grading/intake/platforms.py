@@ -1,0 +1,223 @@
+"""Works out whose each file of a download is, from the names that the platforms give them."""
+
+import dataclasses
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import yaml
+
+from autograder.staff.grading.dates import parse_moment
+from autograder.staff.grading.intake.archives import MAX_MB, File
+from autograder.staff.grading.intake.downloads import Entry
+from autograder.staff.grading.text import clean_name, decode, folded
+from infrastructure.errors import CourseError
+
+GRADESCOPE_INDEX = "submission_metadata.yml"
+ARCHIVE = re.compile(r"\.(zip|rar|7z|tgz|tar|tar\.\w+|gz|py|ipynb)$", re.IGNORECASE)
+
+# Each has the groups `name` and `id`, and may have `file` (the student's own name for it), `time` and `late`.
+PATTERNS = {
+    "Moodle": r"(?P<name>.*?)_(?P<id>\d*)_?assignsubmission_(?:file|onlinetext|[a-z]+)_?(?P<file>.*)",
+    "Blackboard": r".*_(?P<name>(?P<id>[^_]+))_attempt_(?P<time>[^_.]+)(?:_(?P<file>.+)|\.txt)",
+    "Brightspace": (
+        r"(?P<id>\d+)-\d+ - (?P<name>.+?) - (?P<time>\w+\.? \d+, \d{4} \d+[:_]?\d\d ?[AP]M)(?: - (?P<file>.+))?"
+    ),
+    "Canvas": (
+        r"(?P<name>[^\sA-Z]*?)(?P<late>_?(?i:late)_|(?<![^_]))(?P<id>(?<=anon_)[^_]+|(?<=_)\d+)"
+        r"_(?:\d+_(?P<file>.+)|(?:text|link)\.html)"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Student:
+    name: str
+    id: str = ""  # The platform's own.
+    email: str = ""
+
+
+@dataclass
+class Submission:
+    """What one student or group handed in."""
+
+    source: str  # Its name in the download, or the platform's id. No other submission has it.
+    students: list[Student]
+    uploads: list[tuple[Entry, str]] = field(default_factory=list)  # Each with the name that the student gave.
+    time: datetime | None = None  # In the course's time zone, if it has none.
+    marked_late: bool = False
+
+    def files(self) -> Iterator[File]:
+        for entry, name in self.uploads:
+            for file in entry.files():
+                yield dataclasses.replace(file, parts=(*filter(None, [name]), *file.parts[1:]))
+
+
+@dataclass(frozen=True)
+class Roster:
+    platform: str
+    submissions: list[Submission]
+    ignored: list[str]  # Top-level files that are nobody's.
+
+
+def read_roster(download: Entry, *, is_zip: bool) -> Roster:
+    assert download.children is not None
+    entries = download.children()
+    if roster := _of_platform(download.name, entries):
+        return roster
+    if len(entries) == 1 and entries[0].children and not _is_homework_folder(entries[0]):
+        inner = entries[0].children()  # It may only wrap the download, or it may be a class of one.
+        if roster := _of_platform(entries[0].name, inner):
+            return roster
+        if is_zip and not any(_is_homework_folder(entry) or entry.name.endswith(".py") for entry in inner):
+            entries = inner
+    if any(map(_is_homework_folder, entries)):
+        raise CourseError(
+            f"{download.name} is one student's work, not a class. Grade it with: pytest autograder --submission PATH"
+        )
+    return _named_after_students("a folder", entries, lambda name: name)
+
+
+def _is_homework_folder(entry: Entry) -> bool:
+    is_named_so = re.match(r"hw\d+_", entry.name) and entry.children
+    return bool(is_named_so and entry.children and {"agents", "presets.py"} & {e.name for e in entry.children()})
+
+
+def _of_platform(name: str, entries: Sequence[Entry]) -> Roster | None:
+    if index := next((entry for entry in entries if entry.name == GRADESCOPE_INDEX), None):
+        return _gradescope(index, entries)
+    for platform, pattern in PATTERNS.items():
+        matches = [(entry, re.fullmatch(pattern, entry.name)) for entry in entries]
+        others = [entry for entry, match in matches if not match]
+        if 2 * sum(map(_is_work, others)) < len(entries) - len(others) + 1 and len(others) < len(entries):
+            by_hand = _named_after_students(platform, others, lambda name: name)  # Such as work sent by email.
+            found = _by_pattern(platform, [(entry, match) for entry, match in matches if match])
+            return Roster(platform, found + by_hand.submissions, by_hand.ignored)
+    prefix = name.removesuffix("submissions")
+    if name.endswith("-submissions") and entries and all(entry.name.startswith(prefix) for entry in entries):
+        return _named_after_students("GitHub Classroom", entries, lambda name: name.removeprefix(prefix))
+    return None
+
+
+def _is_work(entry: Entry) -> bool:
+    return bool(entry.children or ARCHIVE.search(entry.name))
+
+
+def _named_after_students(platform: str, entries: Sequence[Entry], student_of: Callable[[str], str]) -> Roster:
+    """`ana.zip` beside `ana/` is one student's, as after a zip has been opened in place."""
+    found: dict[str, Submission] = {}
+    for entry in filter(_is_work, entries):
+        name = entry.name if entry.children else ARCHIVE.sub("", entry.name)
+        submission = found.setdefault(name, Submission(name, [Student(student_of(name))]))
+        submission.uploads.append((entry, "" if entry.children else entry.name))
+    return Roster(platform, list(found.values()), [entry.name for entry in entries if not _is_work(entry)])
+
+
+def _by_pattern(platform: str, matches: Sequence[tuple[Entry, re.Match[str]]]) -> list[Submission]:
+    """Of several attempts, only the latest counts."""
+    found: dict[str, Submission] = {}
+    assignment = _blackboard_title([entry.name for entry, _ in matches]) if platform == "Blackboard" else None
+    for entry, match in matches:
+        fields = match.groupdict(default="")
+        student = Student(fields["name"].strip("_ "), fields["id"])
+        if assignment is not None:
+            student = Student(*[entry.name.removeprefix(assignment).partition("_attempt_")[0]] * 2)
+        source, time = f"{platform} {student.id or student.name}", _time(fields.get("time", ""))
+        submission = found.get(source)
+        if submission is None or (time and submission.time and time > submission.time):
+            submission = found[source] = Submission(source, [student], time=time)
+        elif time != submission.time:
+            continue
+        submission.marked_late |= bool(fields.get("late"))
+        if platform == "Blackboard" and not fields["file"]:
+            submission.students = [_from_receipt(entry, student)]
+        else:
+            submission.uploads.append((entry, fields["file"] or ("" if entry.children else entry.name)))
+    return list(found.values())
+
+
+def _blackboard_title(names: Sequence[str]) -> str:
+    """The assignment's title, with which every name begins. A user name can hold underscores too."""
+    heads = {name.partition("_attempt_")[0] for name in names}
+    title = min(heads, key=len).rpartition("_")[0] + "_"
+    while title and not all(head.startswith(title) for head in heads):
+        title = title[:-1].rpartition("_")[0] + "_" * ("_" in title[:-1])
+    return title
+
+
+def _from_receipt(entry: Entry, student: Student) -> Student:
+    receipt = next(iter(entry.files()))
+    text = "" if receipt.fault or receipt.size > 2**20 else decode(receipt.read(1))
+    named = re.match(r"Name: *(.+?)(?: \((.+)\))? *$", text, re.MULTILINE)
+    return Student(clean_name(named[1]), student.id) if named else student
+
+
+def _time(text: str) -> datetime | None:
+    text = re.sub(r"^(\d{4}-\d\d-\d\d)-(\d\d)-(\d\d)-(\d\d)$", r"\1 \2:\3:\4", text)
+    try:
+        return parse_moment(re.sub(r" (\d\d?)_?(\d\d ?[AP]M)$", r" \1:\2", text))
+    except CourseError:
+        return None
+
+
+def _gradescope(index: Entry, entries: Sequence[Entry]) -> Roster:
+    records = _gradescope_records(decode(next(iter(index.files())).read(10 * MAX_MB)))
+    roster = _named_after_students("Gradescope", [entry for entry in entries if entry != index], lambda name: name)
+    present = {submission.source for submission in roster.submissions}
+    roster.submissions.extend(Submission(name, [Student(name)]) for name in records if name not in present)
+    for submission in roster.submissions:
+        record = records.get(submission.source, {})
+        people = [
+            [clean_name(person.get(key) or "") for key in (":name", ":sid", ":email")]
+            for person in record.get(":submitters") or []
+        ]
+        submission.students = [Student(name or email, sid, email) for name, sid, email in people] or submission.students
+        submission.time = _time(record.get(":created_at") or "")
+    return roster
+
+
+def _gradescope_records(text: str) -> dict[str, Any]:
+    """Only who and when: the rest holds every earlier result, and is most of the file."""
+    kept, wanted = [], True
+    for line in text.split("\n"):
+        if field := re.match(r"  (:\w+):", line):
+            wanted = field[1] in (":submitters", ":created_at")
+        wanted |= bool(re.match(r"[^\s:][^:]*:\s*$", line))
+        if wanted and line.rstrip() not in ("---", "..."):
+            kept.append(line)
+    try:
+        records = yaml.load("\n".join(kept), yaml.BaseLoader)  # Only strings, so an id keeps its zeros.
+    except yaml.YAMLError as error:
+        raise CourseError(f"{GRADESCOPE_INDEX} is damaged: {' '.join(str(error).split())}") from error
+    if not isinstance(records, dict) or not all(isinstance(record, dict) for record in records.values()):
+        raise CourseError(f"{GRADESCOPE_INDEX} does not list submissions, as Gradescope's export does.")
+    return records
+
+
+def labels(students: Sequence[Student]) -> list[str]:
+    """Each student's name, with an id or a number if another has the same."""
+    counts = Counter(student.name for student in students)
+    named = [
+        f"{student.name} ({student.id or student.email})"
+        if (counts[student.name] > 1 or not student.name) and (student.id or student.email)
+        else student.name
+        for student in students
+    ]
+    return numbered(named, lambda name: name)
+
+
+def numbered(names: Sequence[str], same: Callable[[str], str] = folded) -> list[str]:
+    """The names, with a number after each repeat."""
+    taken, seen, result = {same(name) for name in names}, set(), []
+    for name in names:
+        unique, number = name, 1
+        while same(unique) in (seen if number == 1 else taken):
+            number += 1
+            unique = f"{name} ({number})"
+        seen.add(same(unique))
+        taken.add(same(unique))
+        result.append(unique)
+    return result

@@ -1,0 +1,1 @@
+"""Writes what people read, and what platforms take back."""

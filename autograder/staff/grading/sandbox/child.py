@@ -1,0 +1,101 @@
+"""One job in a process that then ends. It reads one request, and answers with one JSON object."""
+
+import builtins
+import contextlib
+import importlib
+import inspect
+import json
+import marshal
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NoReturn
+
+from numpy.random import RandomState
+
+from autograder.outcomes import Fault
+from autograder.probes import probe_of
+from autograder.staff.grading.sandbox import confinement
+from autograder.staff.grading.sandbox.escapes import try_escapes
+from autograder.staff.grading.sandbox.importing import HelperImporter, MemoryImporter, Module
+from autograder.staff.grading.sandbox.protocol import CASES_OF_CPU, SKIPPED, WALL_PER_CPU, Message
+from autograder.time_limit import stopped_at, time_limit
+from autograder.worker_main import as_fault, outcome_of
+from infrastructure.errors import CourseError, describe_crash, in_course
+from infrastructure.exercises import EXERCISES
+
+Reply = Callable[[Message], NoReturn]
+
+
+def run(reading: int, writing: int, public: dict[str, Module]) -> NoReturn:
+    def reply(message: Message) -> NoReturn:
+        data = memoryview(json.dumps(message).encode())
+        while data:
+            data = data[os.write(writing, data) :]
+        os._exit(0)
+
+    try:
+        request = marshal.loads(b"".join(iter(lambda: os.read(reading, 1 << 20), b"")))
+        if request["job"] == "experiment":
+            from autograder.staff.grading.sandbox.evaluating import evaluate_run
+
+            reply(evaluate_run(request))
+        confinement.limit(cpu_seconds=CASES_OF_CPU * request["seconds"], memory_mb=request["memory_mb"])
+        try:
+            confinement.isolate(request["layers"], Path(request["folder"]))
+        except OSError as error:
+            reply({"unavailable": str(error)})
+        if request["job"] == "self-test":
+            reply(try_escapes(request))
+        sys.meta_path.insert(0, MemoryImporter(public | request["modules"]))
+        sys.meta_path.append(HelperImporter(request["helpers"]))
+        reply(_exercise(request, reply))
+    finally:
+        os._exit(1)
+
+
+def _exercise(request: Message, reply: Reply) -> Message:
+    skipped: list[str] = []
+    setattr(builtins, SKIPPED, lambda: skipped.append(describe_crash(sys.exception() or Exception())))
+    try:
+        with _time_limit(2 * request["seconds"], reply):
+            probe = probe_of(request["id"])
+            importlib.import_module(request["file"].removesuffix(".py").replace("/", "."))
+            if probe is None or request["id"] not in EXERCISES:
+                raise CourseError("Python could not define this function.")
+            function = EXERCISES[request["id"]].function
+            cases = list(probe.cases(function, RandomState(request["seed"])))
+    except BaseException as error:
+        return {"fault": vars(as_fault(error)), "skipped": skipped}
+    outcomes = [outcome_of(case, request["seed"], _time_limit(request["seconds"], reply)) for case in cases]
+    return {
+        "parameters": list(inspect.signature(function).parameters),
+        "outcomes": [outcome.to_json() for outcome in outcomes],
+        "skipped": skipped,
+    }
+
+
+@contextlib.contextmanager
+def _time_limit(seconds: float, reply: Reply) -> Iterator[None]:
+    """Counts CPU time, so that a busy machine changes no score. No `except` of the student's can catch it."""
+    if not hasattr(signal, "setitimer"):
+        with time_limit(WALL_PER_CPU * seconds):
+            yield
+        return
+
+    def expire(number: int, frame: Any) -> None:
+        own = [entry for entry in traceback.extract_stack(frame) if in_course(entry.filename).startswith("hw")]
+        reply({"fault": vars(Fault("timeout", "", stopped_at(seconds, own)))})
+
+    timers = {signal.ITIMER_PROF: (signal.SIGPROF, 1), signal.ITIMER_REAL: (signal.SIGALRM, WALL_PER_CPU)}
+    for timer, (number, factor) in timers.items():
+        signal.signal(number, expire)
+        signal.setitimer(timer, factor * seconds)
+    try:
+        yield
+    finally:
+        for timer in timers:
+            signal.setitimer(timer, 0)

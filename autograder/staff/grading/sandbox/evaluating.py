@@ -1,0 +1,58 @@
+"""Evaluates a student's saved weights. Only the instructor's code runs, so this child has limits but no walls."""
+
+import dataclasses
+import importlib
+import re
+import sys
+from contextlib import closing
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from autograder.staff.grading.sandbox import confinement
+from autograder.staff.grading.sandbox.importing import NoHomework
+from autograder.staff.grading.sandbox.protocol import CASES_OF_CPU, Message
+from infrastructure.checkpoints import Checkpoint
+from infrastructure.config import Config
+from infrastructure.errors import CourseError
+from infrastructure.evaluation import evaluate
+from infrastructure.rl_trainer import Trainer
+from infrastructure.seeds import evaluation_seeds
+
+THE_TASK = ("env", "max_episode_steps", "num_envs")
+
+
+def evaluate_run(request: Message) -> Message:
+    sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, NoHomework)]
+    preset: Config = importlib.import_module(f"{request['package']}.presets").PRESETS[request["preset"]]
+    preset.make_envs(1).close()  # A simulator's libraries do not count against the limit.
+    weights = Path(request["folder"], "weights.safetensors")
+    weights.write_bytes(request["weights"])
+    confinement.limit(cpu_seconds=CASES_OF_CPU * request["seconds"], memory_mb=request["memory_mb"])
+    try:
+        trainer = Trainer(dataclasses.replace(preset, **agent_settings(preset, request["config"])))
+        with closing(trainer.envs):
+            saved = Checkpoint.load(weights)
+            trainer.restore(Checkpoint(saved.tensors, {"env_steps": 0}).weights())
+            seeds = evaluation_seeds(request["seed"], request["episodes"])
+            return {"return": fmean(evaluate(trainer.agent, trainer.normalizer, preset.make_envs, seeds))}
+    except CourseError as error:
+        return {"problem": str(error).replace(str(weights), weights.name)}
+    except Exception as error:
+        return {"problem": f"Its settings or weights cannot be used ({type(error).__name__})."}
+
+
+def agent_settings(preset: Config, stored: dict[str, Any]) -> dict[str, Any]:
+    """The stored settings that may shape the agent: numbers, switches and plain words, but never the task."""
+
+    def is_plain(value: Any) -> bool:
+        if isinstance(value, list):
+            return len(value) <= 16 and all(isinstance(item, int | float) for item in value)
+        return bool(re.fullmatch(r"[\w-]*", value)) if isinstance(value, str) else not isinstance(value, dict)
+
+    names = {field.name for field in dataclasses.fields(preset)} - set(THE_TASK)
+    return {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in stored.items()
+        if name in names and is_plain(value)
+    }
