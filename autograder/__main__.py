@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 
@@ -106,6 +107,37 @@ def starter(args: argparse.Namespace) -> int:
     return 0
 
 
+def grade(args: argparse.Namespace) -> int:
+    """Staff: grade a class's submissions of one homework, in a sandbox."""
+    _require_staff_tree("grade")
+    from autograder.staff.grading.classroom import Options, grade_class
+
+    print(grade_class(Options(**{name: value for name, value in vars(args).items() if name != "command"})))
+    return 0
+
+
+def gradebook(args: argparse.Namespace) -> int:
+    """Staff: join the graded homeworks into the term's gradebook."""
+    _require_staff_tree("gradebook")
+    from autograder.staff.grading.points.term import write_gradebook
+    from autograder.staff.grading.settings import load_settings
+
+    print(write_gradebook(args.folders, args.out, load_settings(args.settings).late))
+    return 0
+
+
+def gradescope(args: argparse.Namespace) -> int:
+    """Staff: build one homework's autograder zip for Gradescope."""
+    _require_staff_tree("gradescope")
+    from autograder.staff.grading.gradescope.building import build_zip
+    from autograder.staff.grading.settings import load_settings
+
+    settings = load_settings(args.settings)
+    out = args.out or settings.private / f"gradescope-hw{args.hw}.zip"
+    print(build_zip(args.hw, out, settings, code_only=args.code_only, allow_no_isolation=args.allow_no_isolation))
+    return 0
+
+
 def _require_staff_tree(command: str) -> None:
     if importlib.util.find_spec("autograder.staff") is None:
         raise CourseError(f"`{command}` is for staff, and runs in a clone of the solved course.")
@@ -143,7 +175,38 @@ def _parser() -> argparse.ArgumentParser:
     own = add("starter", starter)
     own.add_argument("out", type=Path, metavar="OUT", help="a new or empty folder")
     add_list(own, "--solutions", "M", "release these homeworks' solutions, for --borrow", int)
+    _add_grading_options(*(add(command.__name__, command, hw=False) for command in (grade, gradebook, gradescope)))
     return parser
+
+
+def _add_grading_options(
+    grade: argparse.ArgumentParser, gradebook: argparse.ArgumentParser, gradescope: argparse.ArgumentParser
+) -> None:
+    def add_path(own: argparse.ArgumentParser, flag: str, metavar: str, about: str, **options: Any) -> None:
+        own.add_argument(flag, type=Path, metavar=metavar, help=about, **options)
+
+    for own in (grade, gradescope):
+        own.add_argument("--hw", type=int, required=True, metavar="N", help="the homework")
+        own.add_argument("--code-only", action="store_true", help="leave out the experiments")
+        own.add_argument(
+            "--allow-no-isolation", action="store_true", help="go on even if students' code cannot be confined"
+        )
+    for own in (grade, gradebook, gradescope):
+        add_path(own, "--settings", "FILE", "in place of course.toml")
+    add_path(grade, "path", "PATH", "a platform's download, or a folder with a folder or zip for each student")
+    add_path(grade, "--out", "DIR", "where the grades go; use the same one to go on or to regrade", required=True)
+    add_path(grade, "--adjustments", "CSV", "extensions, overrides and marks (default: DIR/adjustments.csv)")
+    add_path(grade, "--earlier", "DIR", "earlier homeworks' --out, for the late days used", nargs="*")
+    add_path(grade, "--canvas", "CSV", "Canvas's exported gradebook, to fill in")
+    grade.add_argument("--canvas-column", metavar="TITLE", help="its column, if the title does not say")
+    add_path(grade, "--moodle", "CSV", "Moodle's grading worksheet, to fill in")
+    grade.add_argument("--rescale", action="store_true", help="scale scores to the maximum in those files")
+    grade.add_argument("--fresh", action="store_true", help="run every submission again, changed or not")
+    grade.add_argument("--workers", type=int, metavar="N", help="local processes (default: one for each core)")
+    grade.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, in place of local processes")
+    add_path(gradebook, "folders", "DIR", "each homework's --out", nargs="+")
+    add_path(gradebook, "--out", "CSV", "the file to write", default=Path("gradebook.csv"))
+    add_path(gradescope, "--out", "ZIP", "the file to write (default: in .grading/, beside course.toml)")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,7 +1,9 @@
 """Makes `pytest autograder` run the same checks as `python -m autograder check`."""
 
+import importlib.util
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -16,13 +18,31 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption(
         "--hw", type=int, action="append", default=[], metavar="N", help="check only this homework"
     )
+    staff = parser.getgroup("staff", "grading one student's work")
+    staff.addoption("--submission", type=Path, metavar="PATH", help="a student's folder or zip")
+    staff.addoption("--settings", type=Path, metavar="FILE", help="in place of course.toml")
+    staff.addoption(
+        "--allow-no-isolation", action="store_true", help="go on even if their code cannot be confined"
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:
     try:
         select(load_references(), config.getoption("--hw", []))
+        if path := config.getoption("--submission", None):
+            _grade_submission(config, path)
     except CourseError as error:
         raise pytest.UsageError(str(error)) from error
+
+
+def _grade_submission(config: pytest.Config, path: Path) -> None:
+    if importlib.util.find_spec("autograder.staff") is None:
+        raise CourseError("--submission is for staff, and runs in a clone of the solved course.")
+    plugin = importlib.import_module("autograder.staff.grading.plugin").SubmissionChecker(
+        path, config.getoption("--settings"), allow_no_isolation=config.getoption("--allow-no-isolation")
+    )
+    config.pluginmanager.register(plugin, "submission")
+    config.option.hw = config.option.hw or plugin.homeworks
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -31,8 +51,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 @pytest.fixture(scope="session")
-def checker() -> Iterator[Checker]:
-    with closing(Checker()) as checker:
+def checker(pytestconfig: pytest.Config) -> Iterator[Checker]:
+    with closing(pytestconfig.pluginmanager.get_plugin("submission") or Checker()) as checker:
         yield checker
 
 

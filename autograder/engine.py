@@ -15,12 +15,12 @@ from infrastructure.exercises import homework_of
 class Result:
     reference: Reference
     verdict: Verdict
-    line: int  # Where the student's code begins.
+    line: int  # Where the student's code begins, or 0 if that is not known.
     waits_for: "Result | None" = None  # If it is blocked: the exercise to mend first.
 
     @property
     def place(self) -> str:
-        return f"{self.reference.file}:{self.line}"
+        return f"{self.reference.file}:{self.line}" if self.line else self.reference.file
 
 
 class Checker:

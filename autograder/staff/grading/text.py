@@ -5,7 +5,10 @@ import hashlib
 import json
 import re
 import unicodedata
+from pathlib import Path
 from typing import Any
+
+from infrastructure.errors import CourseError
 
 MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -61,3 +64,14 @@ def digest(*values: Any) -> str:
         data = value if isinstance(value, bytes) else json.dumps(value, sort_keys=True).encode()
         hashed.update(hashlib.sha256(data).digest())
     return hashed.hexdigest()[:24]
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise CourseError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_any_text(path: Path) -> str:
+    return decode(read_bytes(path))

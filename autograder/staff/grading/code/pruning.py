@@ -84,23 +84,26 @@ def _root(node: ast.expr) -> str:
 def _locals(node: ast.AST) -> set[str]:
     if not isinstance(node, ast.FunctionDef):
         return set()
-    own = {name for statement in node.body for name in bound_names(statement)}
+    assigned = [part for part in node.body if not isinstance(part, ast.Import | ast.ImportFrom)]
+    own = {name for statement in assigned for name in bound_names(statement)}
     own |= {argument.arg for argument in ast.walk(node.args) if isinstance(argument, ast.arg)}
     return own.difference(*(part.names for part in ast.walk(node) if isinstance(part, ast.Global)))
 
 
 def _reads(node: ast.stmt) -> set[str]:
-    """The global names that a statement uses, and the attributes, which may be another module's names."""
+    """The global names that a statement uses, and their attributes, which may be another module's names."""
     if isinstance(node, ast.ClassDef):
         heading = [ast.Expr(part) for part in (*node.bases, *node.decorator_list, *(k.value for k in node.keywords))]
         return set().union(*map(_reads, (*heading, *node.body)))
-    names, others = set[str](), set[str]()
+    names, own = set[str](), _locals(node)
     for part in ast.walk(node):
-        if isinstance(part, ast.Name):
+        if isinstance(part, ast.alias):
+            names.add(part.name)
+        elif isinstance(part, ast.Name) and part.id not in own:
             names.add(part.id)
-        elif isinstance(part, ast.Attribute | ast.alias):
-            others.add(part.attr if isinstance(part, ast.Attribute) else part.name)
+        elif isinstance(part, ast.Attribute) and _root(part) not in own:
+            names.add(part.attr)
     if isinstance(node, ast.FunctionDef):
         defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults), *node.decorator_list]
-        others.update(*(_reads(ast.Expr(default)) for default in defaults))
-    return names - _locals(node) | others
+        names.update(*(_reads(ast.Expr(default)) for default in defaults))
+    return names

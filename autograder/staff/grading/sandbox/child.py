@@ -48,6 +48,8 @@ def run(reading: int, writing: int, public: dict[str, Module]) -> NoReturn:
             confinement.isolate(request["layers"], Path(request["folder"]))
         except OSError as error:
             reply({"unavailable": str(error)})
+        if request["job"] == "nothing":
+            reply({"confined": True})
         if request["job"] == "self-test":
             reply(try_escapes(request))
         sys.meta_path.insert(0, MemoryImporter(public | request["modules"]))

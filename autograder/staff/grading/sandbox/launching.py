@@ -67,20 +67,18 @@ class Launcher:
             server.wait()
 
     def _forked(self, request: bytes, seconds: float) -> tuple[bytes, int | None]:
-        self._start()
-        ours, theirs = socket.socketpair()
-        with ours:
-            with theirs:
+        for _ in range(2):  # The server may have gone, as it does when it has been idle.
+            self._start()
+            ours, theirs = socket.socketpair()
+            with contextlib.suppress(OSError), ours, theirs:
                 socket.send_fds(self._control, [b"."], [theirs.fileno()])
-            reply, in_time = _exchange(ours, request, seconds)
-        try:
-            self._control.sendall(b".")
-            status = self._control.recv(2)
-        except OSError:
-            status = b""
-        if not status:  # The server has gone. The next job starts another.
+                theirs.close()
+                reply, in_time = _exchange(ours, request, seconds)
+                self._control.sendall(b".")
+                if status := self._control.recv(2):
+                    return reply, int.from_bytes(status, signed=True) if in_time else None
             self.close()
-        return reply, int.from_bytes(status, signed=True) if in_time else None
+        return b"", None
 
     def _start(self) -> None:
         if self._server is not None and self._server.poll() is None:

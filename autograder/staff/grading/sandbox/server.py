@@ -12,6 +12,7 @@ import contextlib
 import gc
 import importlib
 import os
+import select
 import signal
 import socket
 import sys
@@ -23,11 +24,13 @@ from autograder.staff.grading.sandbox import child, confinement, seccomp
 from autograder.staff.grading.sandbox.importing import Module, NoHomework, public_files
 from autograder.worker_main import prepare_torch
 
+IDLE_SECONDS = 300  # A cluster's worker lives on after the class is graded.
+
 
 def serve(control: socket.socket, public: dict[str, Module]) -> None:
     """For each socket that arrives: fork, wait for the word to stop, kill, and send the exit status."""
     control.sendall(b".")
-    while descriptors := socket.recv_fds(control, 1, 1)[1]:
+    while select.select([control], [], [], IDLE_SECONDS)[0] and (descriptors := socket.recv_fds(control, 1, 1)[1]):
         if (pid := os.fork()) == 0:
             control.close()
             os.setsid()

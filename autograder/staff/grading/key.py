@@ -1,0 +1,113 @@
+"""A homework's answer key: all that grading needs from the solved course, for one private seed."""
+
+import functools
+import json
+import subprocess
+import sys
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from autograder.outcomes import CaseInfo
+from autograder.references import Reference
+from autograder.staff.grading.settings import Settings
+from autograder.staff.grading.text import digest, read_bytes
+from autograder.staff.markers import homework_folders, python_files
+from infrastructure.errors import ROOT, CourseError
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """An exercise's cases for one seed, and what the solution and the known mistakes make of them."""
+
+    seed: int
+    cases: list[CaseInfo]
+    reference: Reference
+
+
+class Key:
+    """`packed` is the key as it is stored, and as it travels to a worker."""
+
+    def __init__(self, packed: bytes) -> None:
+        stored = json.loads(zlib.decompress(packed))
+        self.packed = packed
+        self.name: str = stored["name"]  # It changes with the seed, and with any code that a result rests on.
+        self.homework: int = stored["homework"]
+        self.package: str = stored["package"]
+        self.presets: list[str] = stored["presets"]
+        self.starter: dict[str, str] = stored["starter"]
+        self.solved: dict[str, str] = stored["solved"]
+        self.needs: dict[str, list[str]] = stored["needs"]  # Directly or not.
+        self.preload: list[str] = stored["preload"]
+        self.grader: str = stored["grader"]
+        self.experiment_seed: int = stored["experiment_seed"]
+        self.warnings: list[str] = stored["warnings"]
+        self.private = {name: _inputs(own) for name, own in stored["private"].items()}
+        self.public = {name: _inputs(own) for name, own in stored["public"].items()}
+
+
+def _inputs(stored: dict[str, Any]) -> Inputs:
+    cases = [CaseInfo.from_json(case) for case in stored["cases"]]
+    return Inputs(stored["seed"], cases, Reference(**stored["reference"]))
+
+
+def load_key(settings: Settings, homework: int) -> Key:
+    """The key for the course as it stands. It is recorded once, by a process that runs no student's code."""
+    folders = homework_folders()
+    if homework not in folders:
+        raise CourseError(f"There is no homework {homework} here, only {', '.join(map(str, folders))}.")
+    path = settings.private / f"hw{homework}.key"
+    with FileLock(settings.private / ".lock"):
+        seed = settings.seed()
+        own = [folders[number] for number in folders if number <= homework]
+        staff = python_files(ROOT / f"autograder/staff/hw{homework}")
+        references = sorted(ROOT.glob(f"autograder/references/hw{homework}/*.json"))
+        code = _digest_of([*(file for folder in own for file in python_files(folder)), *staff, *references])
+        name = digest(FORMAT, seed, grader_digest(homework), code)
+        if not (key := _stored(path)) or key.name != name:
+            print(f"Recording homework {homework}'s answers on the private inputs.", flush=True)
+            _record({"homework": homework, "seed": seed, "name": name, "path": str(path)})
+            key = Key(read_bytes(path))
+    return key
+
+
+@functools.cache
+def grader_digest(homework: int) -> str:
+    """Of the code that a worker takes from its own disk."""
+    autograder, grading = ROOT / "autograder", Path(__file__).parent
+    files = [*python_files(ROOT / "infrastructure"), *sorted(autograder.glob("*.py"))]
+    files += sorted(autograder.glob("checks/*.py"))
+    files += [file for number in range(homework + 1) for file in python_files(autograder / f"checks/hw{number}")]
+    files += [*python_files(grading / "sandbox"), *python_files(grading / "code"), *python_files(grading / "marking")]
+    return _digest_of(files)
+
+
+def _digest_of(files: Iterable[Path]) -> str:
+    return digest(*(read_bytes(file).replace(b"\r\n", b"\n") for file in files))
+
+
+def _stored(path: Path) -> Key | None:
+    try:
+        return Key(path.read_bytes())
+    except (OSError, zlib.error, ValueError, KeyError, TypeError):
+        return None
+
+
+def _record(request: dict[str, Any]) -> None:
+    """In another process, so that this one never holds torch."""
+    process = subprocess.run(
+        [sys.executable, "-m", "autograder.staff.grading.marking.recording"],
+        cwd=ROOT,
+        input=json.dumps(request),
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if process.returncode:
+        raise CourseError(f"The answer key could not be recorded.\n{process.stderr.strip()}")

@@ -1,0 +1,1 @@
+"""Finds out what one submission gets right. Points come later, so changing them reruns nothing."""

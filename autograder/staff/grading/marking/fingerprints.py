@@ -1,0 +1,27 @@
+"""What a student wrote in each solution block, in a form that survives new names, layout and comments."""
+
+import ast
+import textwrap
+import zlib
+
+from autograder.staff.grading.code.assembly import Program, code_of
+from autograder.staff.leaks import fingerprint
+
+TOKENS_PER_PRINT = 10
+MAX_CHARACTERS = 8000
+
+
+def written_code(program: Program, name: str, file: str) -> tuple[str, list[int]]:
+    """An exercise's code as the student typed it, and a hash of each run of its tokens that is not given."""
+    if name not in program.functions or program.is_unwritten(name, file):
+        return "", []
+    function = program.functions[name]
+    given = {ast.dump(statement) for statement in code_of(program.course.stubs[name])}
+    own = [statement for statement in code_of(function) if ast.dump(statement) not in given]
+    if not own:
+        return "", []
+    lines = program.sources.files[file].split("\n")[own[0].lineno - 1 : function.end_lineno]
+    tokens = fingerprint("\n".join(map(ast.unparse, own))[:MAX_CHARACTERS]).split()
+    runs = (tokens[start : start + TOKENS_PER_PRINT] for start in range(len(tokens) - TOKENS_PER_PRINT + 1))
+    prints = {zlib.crc32(" ".join([name, *run]).encode("utf-8", "replace")) for run in runs}
+    return textwrap.dedent("\n".join(lines))[:MAX_CHARACTERS], sorted(prints)

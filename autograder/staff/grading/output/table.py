@@ -1,0 +1,24 @@
+"""`grades.csv`."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from autograder.staff.grading.points.grades import Grade
+from autograder.staff.grading.points.items import Item, max_score
+from autograder.staff.grading.spreadsheets import to_csv
+
+AFTER = ("id", "email", "days_late", "late_penalty", "note")
+
+
+def grades_csv(grades: Sequence[Grade], items: Sequence[Item]) -> str:
+    most = max_score(items)
+    rows: list[list[str | Decimal]] = [
+        [
+            *(grade.label, grade.score, most),
+            *(grade.points.get(item.name, "") for item in items),
+            *(grade.student.id, grade.student.email, Decimal(grade.days_late), grade.settlement.penalty),
+            " ".join(" ".join(grade.looks).split()),
+        ]
+        for grade in grades
+    ]
+    return to_csv([["student", "score", "max_score", *(item.name for item in items), *AFTER], *rows])

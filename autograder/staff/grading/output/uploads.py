@@ -1,0 +1,150 @@
+"""Canvas's and Moodle's own grade files, filled in."""
+
+import contextlib
+import dataclasses
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+
+from autograder.staff.grading.dates import parse_moment
+from autograder.staff.grading.intake.platforms import Roster, Student
+from autograder.staff.grading.points.grades import Grade
+from autograder.staff.grading.spreadsheets import NUMBER, Sheet, heading, parse_number, read_sheet, show_number, to_csv
+from autograder.staff.grading.text import folded
+from infrastructure.errors import CourseError, unknown
+
+
+class _Scale:
+    """Writes scores as the sheet does, and on its scale."""
+
+    def __init__(self, sheet: Sheet, theirs: str, ours: Decimal, *, rescale: bool) -> None:
+        self.maximum = parse_number(theirs) if NUMBER.fullmatch(theirs.strip()) else None
+        self.ours, self.mark = ours, "," if "," in theirs else "."
+        if self.maximum not in (None, ours) and not (rescale and ours):
+            raise CourseError(
+                f"In {sheet.name} the homework has {theirs.strip()} points, but here it has {show_number(ours)}. "
+                "Change one of them, or add --rescale."
+            )
+
+    def cell(self, score: Decimal) -> str:
+        if self.maximum is not None and self.maximum != self.ours:
+            score = round(score * self.maximum / self.ours, 2)
+        return show_number(score).replace(".", self.mark)
+
+
+def _name_key(name: str) -> str:
+    """`Rivera, Ana` is `Ana Rivera`."""
+    return " ".join(sorted(re.findall(r"\w+", folded(name))))
+
+
+def _match(grades: Sequence[Grade], rows: Sequence[tuple[Iterable[str], str]]) -> tuple[dict[int, Grade], list[Grade]]:
+    """The grade for each row that has one, and the grades left over. A row is its ids, and a name."""
+    by_id: dict[str, set[int]] = defaultdict(set)
+    by_name: dict[str, set[int]] = defaultdict(set)
+    for index, (ids, name) in enumerate(rows):
+        by_name[_name_key(name)].add(index)
+        for word in filter(None, ids):
+            by_id[folded(word)].add(index)
+    claims: dict[int, list[Grade]] = defaultdict(list)
+    for grade in grades:
+        words = (grade.student.id, grade.student.email, grade.student.name)
+        options = [*(by_id.get(folded(word)) for word in words), by_name.get(_name_key(grade.student.name))]
+        if len(found := next(filter(None, options), set())) == 1:
+            claims[min(found)].append(grade)
+    matched = {index: own[0] for index, own in claims.items() if len(own) == 1}
+    placed = {grade.label for grade in matched.values()}
+    return matched, [grade for grade in grades if grade.label not in placed]
+
+
+class CanvasGradebook:
+    """An export of Canvas's gradebook. The upload keeps only who the graded students are, and one column."""
+
+    file = "canvas.csv"
+
+    def __init__(self, name: str, data: bytes, homework: int, column: str | None, ours: Decimal, *, rescale: bool) -> None:
+        self.sheet = read_sheet(name, data, lambda titles: {"id", "section"} <= {*titles}, "ID and Section, as Canvas's has")
+        self.identity = 1 + (self.sheet.column("Section") or 0)
+        self.column = self._find_column(homework, column)
+        self.possible = [cells for _, cells in self.sheet.rows if heading(cells[0]) == "points possible"]
+        self.scale = _Scale(self.sheet, self.possible[0][self.column] if self.possible else "", ours, rescale=rescale)
+
+    def _find_column(self, homework: int, wanted: str | None) -> int:
+        titles = {n: title for n, title in enumerate(self.sheet.header) if re.search(r"\(\d+\)\s*$", title)}
+        if wanted:
+            found = [n for n, t in titles.items() if heading(wanted) in (heading(t), heading(t.rpartition("(")[0]))]
+        else:
+            found = [n for n, title in titles.items() if re.search(rf"\b(hw|homework) ?#?0*{homework}\b", heading(title))]
+            found = found or [n for n, title in titles.items() if len(titles) == 1 and not re.search(r"\d.*\(", title)]
+        if len(found) == 1:
+            return found[0]
+        if wanted and not found:
+            raise unknown(f"column of {self.sheet.name}:", wanted, titles.values())
+        raise CourseError(
+            f"Which column of {self.sheet.name} is homework {homework}? Name it with --canvas-column. "
+            f"Its assignments are: {', '.join(titles.values()) or 'none'}."
+        )
+
+    def filled(self, grades: Sequence[Grade], comments: Mapping[str, str]) -> tuple[str, list[str]]:
+        """The file to upload, and warnings. Canvas has no column for comments."""
+        first, delimiter = self.sheet.column("ID") or 0, self.sheet.delimiter
+        students = [cells for _, cells in self.sheet.rows if cells[first].strip()]
+        ids = [n for n in range(first, self.identity) if heading(self.sheet.header[n]).endswith("id")]
+        matched, left = _match(grades, [([row[n] for n in ids], " ".join(row[:first])) for row in students])
+        rows = [[*row[: self.identity], row[self.column]] for row in (self.sheet.header, *self.possible)]
+        excused = [grade for n, grade in matched.items() if folded(students[n][self.column]) == "ex"]
+        rows += [
+            [*row[: self.identity], self.scale.cell(matched[n].score)]
+            for n, row in enumerate(students)
+            if n in matched and folded(row[self.column]) != "ex"
+        ]
+        warnings = [f"{grade.label} is excused in Canvas, and is left out of {self.file}." for grade in excused]
+        return to_csv(rows, delimiter=delimiter), warnings + _unmatched(left, self.file)
+
+
+class MoodleWorksheet:
+    """Moodle's offline grading worksheet. Only its grades and comments are changed."""
+
+    file = "moodle.csv"
+
+    def __init__(self, name: str, data: bytes, titles: Mapping[str, str], ours: Decimal, *, rescale: bool) -> None:
+        needed = {heading(titles["identifier"]), heading(titles["grade"])}
+        wanted = f"{titles['identifier']} and {titles['grade']}. For another language, set [moodle] in course.toml"
+        self.sheet = read_sheet(name, data, lambda found: needed <= {*found}, wanted)
+        self.columns = {role: n for role, title in titles.items() if (n := self.sheet.column(title)) is not None}
+        self.rows = [defaultdict(str, {r: cells[n] for r, n in self.columns.items()}) for _, cells in self.sheet.rows]
+        for row in self.rows:
+            row["number"] = "".join(re.findall(r"\d+", row["identifier"])[-1:])
+        self.scale = _Scale(self.sheet, self.rows[0]["maximum"] if self.rows else "", ours, rescale=rescale)
+
+    def complete(self, roster: Roster) -> None:
+        """Add what Moodle's download lacks: email addresses, the times, and each team's members."""
+        by_number, teams = {row["number"]: row for row in self.rows}, defaultdict(list)
+        for row in self.rows:
+            teams[folded(row["group"].replace("_", " "))].append(row)
+        for submission in roster.submissions if roster.platform == "Moodle" else []:
+            (owner,) = submission.students
+            team = teams.get(folded(owner.name)) if owner.name else None
+            if rows := team or ([by_number[owner.id]] if owner.id in by_number else []):
+                submission.students = [
+                    Student(row["name"], row["number"], row["email"]) if team else dataclasses.replace(owner, email=row["email"])
+                    for row in rows
+                ]
+                with contextlib.suppress(CourseError):
+                    submission.time = parse_moment(rows[0]["submitted"])
+
+    def filled(self, grades: Sequence[Grade], comments: Mapping[str, str]) -> tuple[str, list[str]]:
+        """The file to upload, and warnings."""
+        matched, left = _match(grades, [((row["number"], row["email"]), row["name"]) for row in self.rows])
+        rows, warnings = [list(cells) for _, cells in self.sheet.rows], []
+        for index, grade in matched.items():
+            if grade.score > self.scale.ours:
+                warnings.append(f"Moodle takes no grade above the maximum, so {grade.label} gets that in {self.file}.")
+            rows[index][self.columns["grade"]] = self.scale.cell(min(grade.score, self.scale.ours))
+            if "feedback" in self.columns and not self.rows[index]["feedback"].strip():
+                rows[index][self.columns["feedback"]] = comments[grade.label]
+        return to_csv([self.sheet.header, *rows]), warnings + _unmatched(left, self.file)
+
+
+def _unmatched(grades: Sequence[Grade], file: str) -> list[str]:
+    return [f"{grade.label} matches no single row, and is not in {file}." for grade in grades]

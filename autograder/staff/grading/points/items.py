@@ -1,0 +1,41 @@
+"""The things that a homework gives points for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from autograder.staff.grading.key import Key
+from autograder.staff.grading.settings import Homework
+from infrastructure.errors import unknown
+
+
+@dataclass(frozen=True)
+class Item:
+    """A column of `grades.csv`. A bonus adds to the score only, and an uncounted item to nothing."""
+
+    name: str
+    kind: Literal["exercise", "experiment", "written"]
+    points: Decimal
+    counts: Literal["required", "bonus", "uncounted"] = "required"
+    threshold: float | None = None
+
+
+def items_of(key: Key, homework: Homework, *, code_only: bool) -> list[Item]:
+    items = []
+    for name, inputs in key.private.items():
+        if name in homework.bonus:
+            items.append(Item(name, "exercise", homework.bonus[name], "bonus"))
+        elif name in homework.points or inputs.reference.track == "core":
+            items.append(Item(name, "exercise", homework.points.get(name, Decimal(inputs.reference.points))))
+        else:
+            items.append(Item(name, "exercise", Decimal(inputs.reference.points), "uncounted"))
+    for preset, experiment in ({} if code_only else homework.experiments).items():
+        if preset not in key.presets:
+            raise unknown("preset in course.toml:", preset, key.presets)
+        items.append(Item(preset, "experiment", experiment.points, threshold=experiment.threshold))
+    return items + [Item(name, "written", points) for name, points in homework.written.items()]
+
+
+def max_score(items: Sequence[Item]) -> Decimal:
+    return sum((item.points for item in items if item.counts == "required"), Decimal(0))

@@ -1,0 +1,68 @@
+"""Grades one submission in this process's own sandbox, for pytest and for Gradescope."""
+
+import math
+from collections.abc import Mapping
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from autograder.staff.grading.intake.archives import Refused, on_disk, unpacked
+from autograder.staff.grading.intake.downloads import Entry
+from autograder.staff.grading.intake.placing import EXERCISE_ID, MAX_SOURCE_MB, plain_name
+from autograder.staff.grading.intake.platforms import Student, Submission
+from autograder.staff.grading.key import Key, load_key
+from autograder.staff.grading.marking.marks import Mark
+from autograder.staff.grading.marking.worker import Marker, Setup
+from autograder.staff.grading.points.grades import final_marks
+from autograder.staff.grading.points.items import items_of
+from autograder.staff.grading.settings import Experiment, Limits, Settings
+from autograder.staff.grading.state import Record, plan
+from autograder.staff.grading.text import decode
+from infrastructure.errors import CourseError
+from infrastructure.exercises import homework_of
+
+
+def submission_at(path: Path) -> Submission:
+    if not path.exists():
+        raise CourseError(f"There is no {path}.")
+    entry = Entry(path.name, partial(on_disk, path.resolve(), (path.name,)), None)
+    return Submission(str(path), [Student(path.stem)], [(entry, "" if path.is_dir() else path.name)])
+
+
+def mark_one(
+    submission: Submission,
+    key: Key,
+    experiments: Mapping[str, Experiment],
+    limits: Limits,
+    *,
+    allow_no_isolation: bool,
+    seconds: float = math.inf,
+) -> Record:
+    record = Record()
+    work, digests = plan(submission, record, key, experiments, limits)
+    if work is not None:
+        with closing(Marker(Setup(key.packed, limits, (), allow_no_isolation))) as marker:
+            record.take(marker.mark(work, seconds=seconds), digests)
+    return record
+
+
+def homeworks_in(path: Path) -> list[int]:
+    """The homeworks whose exercises a submission holds."""
+    try:
+        files = [file for file in unpacked(submission_at(path).files()) if "autograder" not in file.parts]
+        texts = (
+            decode(file.read(MAX_SOURCE_MB))
+            for file in files
+            if plain_name(file.parts[-1]).endswith(".py") and file.size < MAX_SOURCE_MB * 2**20
+        )
+        return sorted({homework_of(name) for text in texts for name in EXERCISE_ID.findall(text)})
+    except Refused:
+        return []
+
+
+def code_marks(path: Path, homework: int, settings: Settings, *, allow_no_isolation: bool) -> tuple[dict[str, Mark], str]:
+    """A mark for each exercise, and the isolation that was in force."""
+    key = load_key(settings, homework)
+    record = mark_one(submission_at(path), key, {}, settings.limits, allow_no_isolation=allow_no_isolation)
+    marks = final_marks(record, items_of(key, settings.homework(homework), code_only=True))
+    return marks, "".join(part["isolation"] for part in record.parts.values())

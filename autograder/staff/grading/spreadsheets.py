@@ -1,0 +1,84 @@
+"""CSV files as spreadsheets save them, and as they can safely open them."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from autograder.staff.grading.text import decode, folded
+from infrastructure.errors import CourseError
+
+DELIMITERS = ",;\t|"
+FORMULA = "=+-@\t\r"
+NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    header: list[str]
+    rows: list[tuple[int, list[str]]]  # Each with its line number, and as long as the header.
+    delimiter: str
+
+    def column(self, title: str) -> int | None:
+        return next((index for index, own in enumerate(self.header) if heading(own) == heading(title)), None)
+
+
+def heading(title: str) -> str:
+    return folded(title.replace("_", " "))
+
+
+def read_sheet(name: str, data: bytes, is_header: Callable[[list[str]], bool], wanted: str) -> Sheet:
+    """Any encoding and delimiter will do, and so will a title above the header and empty rows below it."""
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise CourseError(f"{name} is a workbook. Save it as CSV.")
+    text = decode(data)
+    for delimiter in DELIMITERS:
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=False)
+        try:
+            rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
+        except csv.Error:
+            continue
+        for index, (_, header) in enumerate(rows):
+            if len(header) > 1 and is_header([heading(title) for title in header]):
+                return Sheet(name, header, [_padded(name, row, len(header)) for row in rows[index + 1 :]], delimiter)
+    raise CourseError(f"{name} has no row of headings with {wanted}.")
+
+
+def _padded(name: str, row: tuple[int, list[str]], width: int) -> tuple[int, list[str]]:
+    line, cells = row
+    if "".join(cells[width:]).strip():
+        raise CourseError(f"{name}, line {line}: there are more cells than headings. Is a comma not in quotes?")
+    return line, (cells + [""] * width)[:width]
+
+
+def parse_number(text: str) -> Decimal:
+    """With a decimal point or a decimal comma."""
+    text = text.strip().replace("−", "-")
+    if not NUMBER.fullmatch(text):
+        raise CourseError(f"'{text}' is not a number.")
+    return Decimal(text.replace(",", "."))
+
+
+def show_number(value: Decimal) -> str:
+    return f"{value.normalize() + 0:f}"
+
+
+def to_csv(rows: Iterable[Sequence[str | Decimal]], *, delimiter: str = ",") -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front, and so stays text."""
+
+    def cell(value: str | Decimal) -> str:
+        if isinstance(value, Decimal):
+            return show_number(value)
+        is_formula = value.lstrip(" ").startswith(tuple(FORMULA)) and value != "-" and not NUMBER.fullmatch(value)
+        return f"'{value}" if is_formula else value
+
+    text = io.StringIO()
+    plain, quoted = (csv.writer(text, delimiter=delimiter, quoting=q) for q in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL))
+    for row in rows:
+        cells = [cell(value) for value in row]
+        # Opened with another delimiter, the rest of `a;=1+1` would be a cell of its own.
+        (quoted if any(re.search(r"[,;\t]\s*[=+@-]", own) for own in cells) else plain).writerow(cells)
+    return text.getvalue()
