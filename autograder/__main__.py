@@ -134,7 +134,11 @@ def gradescope(args: argparse.Namespace) -> int:
 
     settings = load_settings(args.settings)
     out = args.out or settings.private / f"gradescope-hw{args.hw}.zip"
-    print(build_zip(args.hw, out, settings, code_only=args.code_only, allow_no_isolation=args.allow_no_isolation))
+    print(
+        build_zip(
+            args.hw, out, settings, code_only=args.code_only, allow_no_isolation=args.allow_no_isolation
+        )
+    )
     return 0
 
 
@@ -175,7 +179,9 @@ def _parser() -> argparse.ArgumentParser:
     own = add("starter", starter)
     own.add_argument("out", type=Path, metavar="OUT", help="a new or empty folder")
     add_list(own, "--solutions", "M", "release these homeworks' solutions, for --borrow", int)
-    _add_grading_options(*(add(command.__name__, command, hw=False) for command in (grade, gradebook, gradescope)))
+    _add_grading_options(
+        *(add(command.__name__, command, hw=False) for command in (grade, gradebook, gradescope))
+    )
     return parser
 
 
@@ -189,12 +195,18 @@ def _add_grading_options(
         own.add_argument("--hw", type=int, required=True, metavar="N", help="the homework")
         own.add_argument("--code-only", action="store_true", help="leave out the experiments")
         own.add_argument(
-            "--allow-no-isolation", action="store_true", help="go on even if students' code cannot be confined"
+            "--allow-no-isolation",
+            action="store_true",
+            help="go on even if students' code cannot be confined",
         )
     for own in (grade, gradebook, gradescope):
         add_path(own, "--settings", "FILE", "in place of course.toml")
-    add_path(grade, "path", "PATH", "a platform's download, or a folder with a folder or zip for each student")
-    add_path(grade, "--out", "DIR", "where the grades go; use the same one to go on or to regrade", required=True)
+    add_path(
+        grade, "path", "PATH", "a platform's download, or a folder with a folder or zip for each student"
+    )
+    add_path(
+        grade, "--out", "DIR", "where the grades go; use the same one to go on or to regrade", required=True
+    )
     add_path(grade, "--adjustments", "CSV", "extensions, overrides and marks (default: DIR/adjustments.csv)")
     add_path(grade, "--earlier", "DIR", "earlier homeworks' --out, for the late days used", nargs="*")
     add_path(grade, "--canvas", "CSV", "Canvas's exported gradebook, to fill in")
@@ -202,7 +214,9 @@ def _add_grading_options(
     add_path(grade, "--moodle", "CSV", "Moodle's grading worksheet, to fill in")
     grade.add_argument("--rescale", action="store_true", help="scale scores to the maximum in those files")
     grade.add_argument("--fresh", action="store_true", help="run every submission again, changed or not")
-    grade.add_argument("--workers", type=int, metavar="N", help="local processes (default: one for each core)")
+    grade.add_argument(
+        "--workers", type=int, metavar="N", help="local processes (default: one for each core)"
+    )
     grade.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, in place of local processes")
     add_path(gradebook, "folders", "DIR", "each homework's --out", nargs="+")
     add_path(gradebook, "--out", "CSV", "the file to write", default=Path("gradebook.csv"))

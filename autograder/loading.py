@@ -66,7 +66,7 @@ def read_source(path: Path) -> str:
 
 
 def _is_homework(module_name: str) -> bool:
-    return re.match(r"hw\d+_", module_name) is not None
+    return module_name.startswith("hw") and re.match(r"hw\d+_", module_name) is not None
 
 
 @functools.lru_cache(maxsize=128)

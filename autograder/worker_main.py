@@ -92,6 +92,8 @@ def as_fault(error: BaseException) -> Fault:
 def prepare_torch() -> None:
     torch.set_num_threads(1)
     torch.distributions.Distribution.set_default_validate_args(False)  # As in training.
+    # Checks run on the CPU. Seeding every other device takes a fifth of their time.
+    torch.manual_seed = torch.default_generator.manual_seed  # type: ignore[assignment]
 
 
 def serve() -> None:

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import Any
 
 from autograder.outcomes import Outcome
 from autograder.probes import PROBES, probe_of
@@ -18,14 +18,6 @@ from infrastructure.exercises import homework_of
 from infrastructure.files import read_text, write_atomically
 
 TABLE = re.compile(r"(<!-- exercises -->\n).*?(<!-- /exercises -->)", re.DOTALL)
-
-
-class Signatures(NamedTuple):
-    """What an exercise's known mistakes do on one seed."""
-
-    mistakes: list[dict[str, Any]]  # As a reference holds them.
-    problems: list[str]  # The public seed may have none.
-    unseen: list[str]  # The mistakes that look like the solution.
 
 
 def record(homeworks: Sequence[int] = ()) -> None:
@@ -64,9 +56,6 @@ def make_reference(
             raise CourseError(f"The solution of {block.id} fails its own probe:\n{fault.detail}")
     if any(outcome.changed for outcome in solution.outcomes):
         raise CourseError(f"The solution of {block.id} changes an input in place.")
-    signatures = mistake_signatures(block, solution, worker, seed)
-    if signatures.problems:
-        raise CourseError("\n".join(f"{block.id}: {problem}" for problem in signatures.problems))
     homework = [name for name in PROBES if homework_of(name) == homework_of(block.id)]
     return Reference(
         id=block.id,
@@ -78,7 +67,7 @@ def make_reference(
         points=probe.points,
         order=_teaching_order(homework, blocks).index(block.id),
         expected=[outcome.to_reference() for outcome in solution.outcomes],
-        mistakes=signatures.mistakes,
+        mistakes=_signatures(block, solution, worker, seed),
     )
 
 
@@ -91,14 +80,12 @@ def _teaching_order(exercise_ids: Sequence[str], blocks: Mapping[str, Block]) ->
     return sorted(order, key=lambda name: name in blocks and blocks[name].track != "core")
 
 
-def mistake_signatures(block: Block, solution: Attempt, worker: Worker, seed: int) -> Signatures:
-    """Two mistakes that look alike are both recorded, so that neither is named."""
-
+def _signatures(block: Block, solution: Attempt, worker: Worker, seed: int) -> list[dict[str, Any]]:
     def same(first: Sequence[Outcome], second: Sequence[Outcome]) -> bool:
         return all(a.matches(b, case.atol) for a, b, case in zip(first, second, solution.cases, strict=True))
 
     seen: list[tuple[str, list[Outcome]]] = [("the solution", solution.outcomes)]
-    recorded, problems, unseen = [], [], []
+    recorded, problems = [], []
     for mistake in staff_file(block.id).MISTAKES:
         signatures = []
         for number, form in enumerate(mistake.forms, start=1):
@@ -108,12 +95,10 @@ def mistake_signatures(block: Block, solution: Attempt, worker: Worker, seed: in
             if len(attempt.outcomes) != len(solution.cases) or is_typo:
                 problems.append(f"{mistake.name} (form {number}) does not run: {faults[-1].detail}")
                 continue
-            twins = [name for name, outcomes in seen if same(attempt.outcomes, outcomes)]
-            if twins and twins[0] != mistake.name:
-                problems.append(f"no case tells {mistake.name} (form {number}) from {twins[0]}; add one.")
-            if "the solution" in twins:
-                unseen.append(mistake.name)
-            elif mistake.name not in twins:
+            twin = next((name for name, outcomes in seen if same(attempt.outcomes, outcomes)), None)
+            if twin not in (None, mistake.name):
+                problems.append(f"no case tells {mistake.name} (form {number}) from {twin}; add one.")
+            if twin is None:
                 seen.append((mistake.name, attempt.outcomes))
                 rows = enumerate(zip(attempt.outcomes, solution.outcomes, solution.cases, strict=True))
                 signatures.append(
@@ -124,7 +109,9 @@ def mistake_signatures(block: Block, solution: Attempt, worker: Worker, seed: in
                     }
                 )
         recorded.append({"name": mistake.name, "hint": mistake.hint, "signatures": signatures})
-    return Signatures(recorded, problems, unseen)
+    if problems:
+        raise CourseError("\n".join(f"{block.id}: {problem}" for problem in problems))
+    return recorded
 
 
 def with_exercise_table(handout: str, homework: int) -> str:

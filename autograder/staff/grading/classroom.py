@@ -86,7 +86,9 @@ def grade_class(options: Options) -> str:
 class _Class:
     """Everything about a class but its marks."""
 
-    def __init__(self, options: Options, settings: Settings, key: Key, roster: Roster, folder: OutputFolder) -> None:
+    def __init__(
+        self, options: Options, settings: Settings, key: Key, roster: Roster, folder: OutputFolder
+    ) -> None:
         self.settings, self.key, self.roster, self.folder = settings, key, roster, folder
         self.homework = settings.homework(key.homework)
         self.items = items_of(key, self.homework, code_only=options.code_only)
@@ -100,7 +102,9 @@ class _Class:
         self.grades, unused = enrol(roster.submissions, rows)
         self.warnings = [*key.warnings, *unused]
         if roster.ignored:
-            self.warnings.append(f"These files are no student's, and were left out: {', '.join(roster.ignored[:10])}.")
+            self.warnings.append(
+                f"These files are no student's, and were left out: {', '.join(roster.ignored[:10])}."
+            )
         seed = digest(settings.seed())
         if folder.remembered.get("seed", seed) != seed:
             self.warnings.append("The private seed is not the one that this folder was last graded with.")
@@ -109,7 +113,9 @@ class _Class:
         named = None if options.earlier is None else [str(path.resolve()) for path in options.earlier]
         self.earlier = load_homeworks([Path(path) for path in folder.option("earlier", named) or []])
         if later := [scores.homework for scores in self.earlier if scores.homework >= key.homework]:
-            raise CourseError(f"--earlier names homework {later[0]}, which is not before homework {key.homework}.")
+            raise CourseError(
+                f"--earlier names homework {later[0]}, which is not before homework {key.homework}."
+            )
 
     def write(self, marked: int) -> str:
         """Write every output, with one record in memory at a time."""
@@ -125,7 +131,9 @@ class _Class:
             report.add(grade, record, marks)
         report.finish()
         written = [item.name for item in self.items if item.kind == "written"]
-        if unmarked := sum(not grade.points.keys() >= {*written} for grade in self.grades if not grade.problem):
+        if unmarked := sum(
+            not grade.points.keys() >= {*written} for grade in self.grades if not grade.problem
+        ):
             self.warnings.append(f"{unmarked} students have written answers with no mark, which count as 0.")
         for upload in self.uploads:
             text, warnings = upload.filled(self.grades, comments)
@@ -143,20 +151,28 @@ class _Class:
             record = self.folder.records.load(grade.submission.source)
             add_up(grade, record, final_marks(record, self.items), self.items)
             count_late_days(grade, self.homework, self.settings)
-            rows.append(Score(self._lasting(grade), grade.earned, grade.adjustment.score, grade.days_late, Decimal(0)))
+            rows.append(
+                Score(self._lasting(grade), grade.earned, grade.adjustment.score, grade.days_late, Decimal(0))
+            )
         term = Term(self.settings.late)
         for scores in self.earlier:
             term.add(scores.homework, scores.students)
         for grade, settlement in zip(self.grades, term.add(self.key.homework, rows), strict=True):
             grade.settlement = settlement
 
-        due_before = {n for n, other in self.settings.homeworks.items() if other.due and n < self.key.homework}
+        due_before = {
+            n for n, other in self.settings.homeworks.items() if other.due and n < self.key.homework
+        }
         unseen = due_before - {scores.homework for scores in self.earlier}
         if unseen and any(grade.settlement.free_days for grade in self.grades):
-            self.warnings.append(f"Late days spent on homework {min(unseen)} are not counted. Add --earlier FOLDER.")
+            self.warnings.append(
+                f"Late days spent on homework {min(unseen)} are not counted. Add --earlier FOLDER."
+            )
         if self.homework.due and not any(g.submission.time or g.adjustment.submitted for g in self.grades):
             self.warnings.append("This download has no times. Only a time under `submitted` makes work late.")
-        given = [dataclasses.replace(row, given=grade.score) for row, grade in zip(rows, self.grades, strict=True)]
+        given = [
+            dataclasses.replace(row, given=grade.score) for row, grade in zip(rows, self.grades, strict=True)
+        ]
         return Scores(self.key.homework, max_score(self.items), given)
 
     def _lasting(self, grade: Grade) -> Student:

@@ -18,7 +18,9 @@ def parse_moment(text: str) -> datetime:
     orders = (False,) if re.match(r"\s*\d{4}", text) else (False, True)
     try:
         with warnings.catch_warnings(action="error"):  # As for PST, which names no one offset.
-            readings = [[parser.parse(text, default=unset, dayfirst=order) for unset in UNSET] for order in orders]
+            readings = [
+                [parser.parse(text, default=unset, dayfirst=order) for unset in UNSET] for order in orders
+            ]
     except (ValueError, OverflowError, Warning) as error:
         raise CourseError(f"'{text}' is not a date. {advice}") from error
     moment, other = readings[0]

@@ -24,7 +24,7 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Inputs:
-    """An exercise's cases for one seed, and what the solution and the known mistakes make of them."""
+    """An exercise's cases for one seed, and the outputs to compare with."""
 
     seed: int
     cases: list[CaseInfo]
@@ -83,8 +83,14 @@ def grader_digest(homework: int) -> str:
     autograder, grading = ROOT / "autograder", Path(__file__).parent
     files = [*python_files(ROOT / "infrastructure"), *sorted(autograder.glob("*.py"))]
     files += sorted(autograder.glob("checks/*.py"))
-    files += [file for number in range(homework + 1) for file in python_files(autograder / f"checks/hw{number}")]
-    files += [*python_files(grading / "sandbox"), *python_files(grading / "code"), *python_files(grading / "marking")]
+    files += [
+        file for number in range(homework + 1) for file in python_files(autograder / f"checks/hw{number}")
+    ]
+    files += [
+        *python_files(grading / "sandbox"),
+        *python_files(grading / "code"),
+        *python_files(grading / "marking"),
+    ]
     return _digest_of(files)
 
 

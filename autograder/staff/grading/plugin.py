@@ -20,7 +20,9 @@ class SubmissionChecker:
     def __init__(self, path: Path, settings: Path | None, *, allow_no_isolation: bool) -> None:
         self.path, self.allow_no_isolation = path, allow_no_isolation
         self.settings, self.references = load_settings(settings), load_references()
-        self.homeworks = sorted({reference.homework for reference in self.references.values()} & {*homeworks_in(path)})
+        self.homeworks = sorted(
+            {reference.homework for reference in self.references.values()} & {*homeworks_in(path)}
+        )
         self._marks: dict[str, Mark] = {}
         self._isolation: set[str] = set()
 
@@ -40,7 +42,9 @@ class SubmissionChecker:
 
     def _grade(self, homework: int) -> None:
         try:
-            marks, isolation = code_marks(self.path, homework, self.settings, allow_no_isolation=self.allow_no_isolation)
+            marks, isolation = code_marks(
+                self.path, homework, self.settings, allow_no_isolation=self.allow_no_isolation
+            )
         except CourseError as error:
             pytest.exit(str(error), returncode=pytest.ExitCode.USAGE_ERROR)
         self._marks |= marks

@@ -29,7 +29,12 @@ class _Job:
 
 
 def mark_class(
-    submissions: Sequence[Submission], plan: Planner, setup: Setup, records: Records, executor: Executor, window: int
+    submissions: Sequence[Submission],
+    plan: Planner,
+    setup: Setup,
+    records: Records,
+    executor: Executor,
+    window: int,
 ) -> int:
     """Each result is saved as it arrives. Returns how many submissions had something new to mark."""
     running: dict[Future[dict[str, Any]], _Job] = {}

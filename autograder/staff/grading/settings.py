@@ -118,7 +118,9 @@ class _Table:
         value = self.values.get(name)
         is_number = type(value) is int or (isinstance(value, Decimal) and value.is_finite() and not whole)
         if not is_number or (low is not None and value < low):  # type: ignore[operator]
-            wanted = ("a whole number" if whole else "a number") + ("" if low is None else f" of at least {low}")
+            wanted = ("a whole number" if whole else "a number") + (
+                "" if low is None else f" of at least {low}"
+            )
             raise CourseError(f"{self.place}{name} must be {wanted}.")
         return value if whole else Decimal(str(value))
 
@@ -162,14 +164,18 @@ def _settings(path: Path, stored: dict[str, Any]) -> Settings:
             number: _homework(top.table(name, vars(Homework())), name, references)
             for name, number in numbers.items()
         },
-        MOODLE_COLUMNS | {name: str(title) for name, title in top.table("moodle", MOODLE_COLUMNS).values.items()},
+        MOODLE_COLUMNS
+        | {name: str(title) for name, title in top.table("moodle", MOODLE_COLUMNS).values.items()},
     )
 
 
 def _homework(table: _Table, name: str, exercise_ids: Mapping[str, Any]) -> Homework:
     def by_exercise(kind: str) -> dict[str, Decimal]:
         own = [exercise_id for exercise_id in exercise_ids if exercise_id.startswith(f"{name}.")]
-        given = {f"{name}.{key.removeprefix(f'{name}.')}": value for key, value in table.table(kind).numbers().items()}
+        given = {
+            f"{name}.{key.removeprefix(f'{name}.')}": value
+            for key, value in table.table(kind).numbers().items()
+        }
         for exercise_id in given.keys() - own:
             raise unknown("exercise", exercise_id, own)
         return given

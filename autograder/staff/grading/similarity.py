@@ -14,7 +14,9 @@ MOST_PAIRS = 50
 
 
 class Pair(NamedTuple):
-    weight: float  # The runs of tokens that they share. One that only they have counts 1, a commoner one less.
+    weight: (
+        float  # The runs of tokens that they share. One that only they have counts 1, a commoner one less.
+    )
     share: float  # Of the rare code of the one who has less.
     first: int
     second: int
@@ -46,6 +48,8 @@ def _pairs(prints: Sequence[NDArray[np.uint32]]) -> Iterator[Pair]:
         places = np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
         others, which = np.unique(owners[places], return_inverse=True)
         shared = np.bincount(which, np.repeat(weights, counts))
-        for second, weight in zip(others[shared >= LEAST_WEIGHT], shared[shared >= LEAST_WEIGHT], strict=True):
+        for second, weight in zip(
+            others[shared >= LEAST_WEIGHT], shared[shared >= LEAST_WEIGHT], strict=True
+        ):
             if second > first and (share := weight / min(totals[first], totals[second])) >= LEAST_SHARE:
                 yield Pair(round(float(weight), 6), float(share), first, int(second))

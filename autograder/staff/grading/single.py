@@ -60,7 +60,9 @@ def homeworks_in(path: Path) -> list[int]:
         return []
 
 
-def code_marks(path: Path, homework: int, settings: Settings, *, allow_no_isolation: bool) -> tuple[dict[str, Mark], str]:
+def code_marks(
+    path: Path, homework: int, settings: Settings, *, allow_no_isolation: bool
+) -> tuple[dict[str, Mark], str]:
     """A mark for each exercise, and the isolation that was in force."""
     key = load_key(settings, homework)
     record = mark_one(submission_at(path), key, {}, settings.limits, allow_no_isolation=allow_no_isolation)

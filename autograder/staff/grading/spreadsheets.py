@@ -43,14 +43,18 @@ def read_sheet(name: str, data: bytes, is_header: Callable[[list[str]], bool], w
             continue
         for index, (_, header) in enumerate(rows):
             if len(header) > 1 and is_header([heading(title) for title in header]):
-                return Sheet(name, header, [_padded(name, row, len(header)) for row in rows[index + 1 :]], delimiter)
+                return Sheet(
+                    name, header, [_padded(name, row, len(header)) for row in rows[index + 1 :]], delimiter
+                )
     raise CourseError(f"{name} has no row of headings with {wanted}.")
 
 
 def _padded(name: str, row: tuple[int, list[str]], width: int) -> tuple[int, list[str]]:
     line, cells = row
     if "".join(cells[width:]).strip():
-        raise CourseError(f"{name}, line {line}: there are more cells than headings. Is a comma not in quotes?")
+        raise CourseError(
+            f"{name}, line {line}: there are more cells than headings. Is a comma not in quotes?"
+        )
     return line, (cells + [""] * width)[:width]
 
 
@@ -72,11 +76,15 @@ def to_csv(rows: Iterable[Sequence[str | Decimal]], *, delimiter: str = ",") -> 
     def cell(value: str | Decimal) -> str:
         if isinstance(value, Decimal):
             return show_number(value)
-        is_formula = value.lstrip(" ").startswith(tuple(FORMULA)) and value != "-" and not NUMBER.fullmatch(value)
+        is_formula = (
+            value.lstrip(" ").startswith(tuple(FORMULA)) and value != "-" and not NUMBER.fullmatch(value)
+        )
         return f"'{value}" if is_formula else value
 
     text = io.StringIO()
-    plain, quoted = (csv.writer(text, delimiter=delimiter, quoting=q) for q in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL))
+    plain, quoted = (
+        csv.writer(text, delimiter=delimiter, quoting=q) for q in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL)
+    )
     for row in rows:
         cells = [cell(value) for value in row]
         # Opened with another delimiter, the rest of `a;=1+1` would be a cell of its own.

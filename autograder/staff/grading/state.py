@@ -54,8 +54,12 @@ def plan(
         return None, {}
     sources, runs = place(files, key.starter), find_runs(files, experiments)
     own_files = dict.fromkeys(inputs.reference.file for inputs in key.private.values())
-    core_files = {inputs.reference.file for inputs in key.private.values() if inputs.reference.track == "core"}
-    problems = [sources.problems[file] for file in own_files if file in sources.problems and file in core_files]
+    core_files = {
+        inputs.reference.file for inputs in key.private.values() if inputs.reference.track == "core"
+    }
+    problems = [
+        sources.problems[file] for file in own_files if file in sources.problems and file in core_files
+    ]
     if all(file in sources.problems for file in own_files) and not any(runs.values()):
         record.problem = f"No file of homework {key.homework} could be used. {problems[0]}"
         return None, {}
@@ -63,10 +67,13 @@ def plan(
 
     common = [key.name, vars(limits)]
     digests = {CODE: digest(*common, sources.files, sources.helpers, sources.problems)}
-    digests |= {name: digest(*common, experiments[name].episodes, [run.digest for run in runs[name]]) for name in runs}
+    digests |= {
+        name: digest(*common, experiments[name].episodes, [run.digest for run in runs[name]]) for name in runs
+    }
     due = {name for name in digests if record.parts.get(name, {}).get("digest") != digests[name]}
     work = Work(
-        sources if CODE in due else None, {name: (runs[name], experiments[name].episodes) for name in runs if name in due}
+        sources if CODE in due else None,
+        {name: (runs[name], experiments[name].episodes) for name in runs if name in due},
     )
     return work if due else None, digests
 

@@ -27,7 +27,9 @@ class Course:
         self.texts = starter
         self.starter = {file: ast.parse(text).body for file, text in starter.items()}
         self.stubs = {name: node for body in self.starter.values() for name, _, node in _exercises(body)}
-        self.solutions = {name: node for text in solved.values() for name, _, node in _exercises(ast.parse(text).body)}
+        self.solutions = {
+            name: node for text in solved.values() for name, _, node in _exercises(ast.parse(text).body)
+        }
         self.ids = {file: {name for name, _, _ in _exercises(body)} for file, body in self.starter.items()}
         self.names = {name for body in self.starter.values() for node in body for name in bound_names(node)}
         self.module = functools.cache(self._module)
@@ -56,12 +58,17 @@ class Program:
         self._bodies = {file: _mended(bodies[file], course.starter[file]) for file in own}
         self._compiled: dict[tuple[str, frozenset[str]], Module] = {}
         self.helpers: dict[str, Module] = {
-            file: (text, _compiled(bodies[file], file)) for file, text in sources.helpers.items() if file not in own
+            file: (text, _compiled(bodies[file], file))
+            for file, text in sources.helpers.items()
+            if file not in own
         }
 
     def modules(self, solved: Collection[str] = ()) -> dict[str, Module]:
         """Every module, with the solutions of these exercises and of no other."""
-        return {file: self._module(file, frozenset(ids.intersection(solved))) for file, ids in self.course.ids.items()}
+        return {
+            file: self._module(file, frozenset(ids.intersection(solved)))
+            for file, ids in self.course.ids.items()
+        }
 
     def syntax_error(self, exercise_id: str, file: str) -> str | None:
         """Why the student's function is absent, if its syntax is the cause."""
@@ -144,7 +151,9 @@ def _mended(own: Body, starter: Body) -> Body:
     return imports + body
 
 
-def _swapped(body: Body, present: Mapping[str, ast.FunctionDef], course: Course, solved: Collection[str]) -> Body:
+def _swapped(
+    body: Body, present: Mapping[str, ast.FunctionDef], course: Course, solved: Collection[str]
+) -> Body:
     """A copy, in which each exercise is its solution, or else the function in `present`."""
     result: Body = []
     for node in body:

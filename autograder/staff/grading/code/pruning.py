@@ -45,7 +45,10 @@ def prune(modules: Mapping[str, list[ast.stmt]], wanted: Collection[str]) -> dic
 
 def _statements(body: list[ast.stmt]) -> list[_Statement]:
     variables = {
-        name for node in body if not isinstance(node, ast.Import | ast.ImportFrom) for name in bound_names(node)
+        name
+        for node in body
+        if not isinstance(node, ast.Import | ast.ImportFrom)
+        for name in bound_names(node)
     }
     functions = {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
     found = []
@@ -93,7 +96,9 @@ def _locals(node: ast.AST) -> set[str]:
 def _reads(node: ast.stmt) -> set[str]:
     """The global names that a statement uses, and their attributes, which may be another module's names."""
     if isinstance(node, ast.ClassDef):
-        heading = [ast.Expr(part) for part in (*node.bases, *node.decorator_list, *(k.value for k in node.keywords))]
+        heading = [
+            ast.Expr(part) for part in (*node.bases, *node.decorator_list, *(k.value for k in node.keywords))
+        ]
         return set().union(*map(_reads, (*heading, *node.body)))
     names, own = set[str](), _locals(node)
     for part in ast.walk(node):

@@ -38,10 +38,14 @@ def parse(source: str, file: str) -> tuple[list[ast.stmt], list[Broken]]:
         unit = units[0]
         count, parsed = _parse_next(units, file)
         del units[:count]
-        header = re.match(r"class\s+([^\W\d]\w*)", unit.lines[0 if unit.is_member else _past_decorators(unit)])
+        header = re.match(
+            r"class\s+([^\W\d]\w*)", unit.lines[0 if unit.is_member else _past_decorators(unit)]
+        )
         if isinstance(parsed, SyntaxError):
             line = min(max(parsed.lineno or 0, unit.first + 1), len(lines))
-            message = f"{file}:{line}\n    {lines[line - 1].strip()[:200]}\n{type(parsed).__name__}: {parsed.msg}"
+            message = (
+                f"{file}:{line}\n    {lines[line - 1].strip()[:200]}\n{type(parsed).__name__}: {parsed.msg}"
+            )
             broken.append(Broken("\n".join(unit.lines), message))
             parsed = ast.parse(f"class {header[1]}: pass").body if header and header[1].isascii() else []
         if header and parsed and isinstance(parsed[0], ast.ClassDef):

@@ -24,10 +24,21 @@ ALSO_NEEDED = ("Jinja2", "PyYAML", "python-dateutil", "tzdata")
 DATA = (".py", ".json", ".safetensors", ".html", ".npz")
 
 
-def build_zip(homework: int, out: Path, settings: Settings, *, code_only: bool, allow_no_isolation: bool) -> str:
+def build_zip(
+    homework: int, out: Path, settings: Settings, *, code_only: bool, allow_no_isolation: bool
+) -> str:
     key = load_key(settings, homework)
-    items = [item for item in items_of(key, settings.homework(homework), code_only=code_only) if item.kind != "written"]
-    options = {"format": FORMAT, "homework": homework, "code_only": code_only, "allow_no_isolation": allow_no_isolation}
+    items = [
+        item
+        for item in items_of(key, settings.homework(homework), code_only=code_only)
+        if item.kind != "written"
+    ]
+    options = {
+        "format": FORMAT,
+        "homework": homework,
+        "code_only": code_only,
+        "allow_no_isolation": allow_no_isolation,
+    }
     files = {name: read_text(Path(__file__).with_name(name)).encode() for name in SCRIPTS}
     files |= {"gradescope.json": json.dumps(options).encode(), "answers.key": key.packed}
     files |= {"course.toml": read_bytes(settings.path), "requirements.txt": _requirements().encode()}
@@ -64,6 +75,10 @@ def _course_files(homework: int) -> Iterator[Path]:
             folders += [folder, autograder / f"checks/hw{number}", autograder / f"references/hw{number}"]
     for folder in folders:
         for path in sorted(folder.rglob("*")):
-            if path.suffix in DATA and not any(p[0] == "." or p == "runs" for p in path.relative_to(folder).parts):
+            if path.suffix in DATA and not any(
+                p[0] == "." or p == "runs" for p in path.relative_to(folder).parts
+            ):
                 yield path
-    yield from (path for pattern in ("*.py", "checks/*.py", "staff/*.py") for path in sorted(autograder.glob(pattern)))
+    yield from (
+        path for pattern in ("*.py", "checks/*.py", "staff/*.py") for path in sorted(autograder.glob(pattern))
+    )

@@ -27,7 +27,9 @@ def run(root: Path) -> int:
     options, settings = read_versioned_json(ROOT / "gradescope.json", FORMAT), load_settings()
     key, submission = Key(read_bytes(ROOT / "answers.key")), submission_at(root / "submission")
     homework = settings.homework(key.homework)
-    items = [item for item in items_of(key, homework, code_only=options["code_only"]) if item.kind != "written"]
+    items = [
+        item for item in items_of(key, homework, code_only=options["code_only"]) if item.kind != "written"
+    ]
     record = mark_one(
         submission,
         key,
@@ -40,7 +42,9 @@ def run(root: Path) -> int:
     add_up(grade, record, marks, items)
     feedback = feedback_for(key.homework, grade, items, marks, record.notes)
     write_json(results, feedback.results() | {"execution_time": round(time.monotonic() - started, 1)})
-    print(*{part["isolation"] for part in record.parts.values()}, *grade.looks, sep="\n")  # Only staff see this.
+    print(
+        *{part["isolation"] for part in record.parts.values()}, *grade.looks, sep="\n"
+    )  # Only staff see this.
     return 0
 
 

@@ -20,7 +20,15 @@ MAX_FILES = 10_000
 MAX_ZIPS_DEEP = 3
 MAX_FOLDERS_DEEP = 20
 CLUTTER = ("__MACOSX", "__pycache__", "venv", "site-packages", "node_modules")
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError, RuntimeError)
+ZIP_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    ValueError,
+    NotImplementedError,
+    RuntimeError,
+)
 
 
 class Refused(CourseError):
@@ -46,7 +54,9 @@ class File:
         try:
             return self.contents()
         except ZIP_ERRORS as error:
-            raise Refused(f"{self.path} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
+            raise Refused(
+                f"{self.path} cannot be read: {getattr(error, 'strerror', None) or error}."
+            ) from error
 
 
 def is_clutter(name: str) -> bool:
@@ -79,7 +89,8 @@ def in_zip(archive: zipfile.ZipFile, info: zipfile.ZipInfo, inside: tuple[str, .
         "is a link, not a plain file": stat.S_ISLNK(info.external_attr >> 16),
         "needs a password": info.flag_bits & 1,
         # The other methods can unpack to far more than the size that they declare.
-        "is not compressed in the usual way": info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED),
+        "is not compressed in the usual way": info.compress_type
+        not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED),
         f"lies more than {MAX_FOLDERS_DEEP} folders deep": len(parts) > MAX_FOLDERS_DEEP,
     }
     fault = next((about for about, holds in faults.items() if holds), "")

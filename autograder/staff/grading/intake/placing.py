@@ -91,7 +91,9 @@ def _is_students(file: File, packages: set[str]) -> bool:
 
 def _may_be(file: File, path: str, packages: set[str]) -> bool:
     """Not if it lies in another homework's folder."""
-    homeworks = [plain_name(part) for part in file.parts[:-1] if re.match(r"hw\d+_[a-z_]+$", plain_name(part))]
+    homeworks = [
+        plain_name(part) for part in file.parts[:-1] if re.match(r"hw\d+_[a-z_]+$", plain_name(part))
+    ]
     return not homeworks or homeworks[-1].partition("_")[0] == path.partition("_")[0]
 
 
@@ -120,7 +122,9 @@ def _choose(candidates: Sequence[File], path: str, given: str, reader: _Reader, 
     best, *others = sorted(worked, key=rank, reverse=True)
     rivals = [file for file in others if reader.text(file).strip() != reader.text(best).strip()]
     if rivals and rank(rivals[0]) == rank(best):
-        raise Refused(f"Both {best.path} and {rivals[0].path} could be {path}, and they differ. Hand in only one.")
+        raise Refused(
+            f"Both {best.path} and {rivals[0].path} could be {path}, and they differ. Hand in only one."
+        )
     if rivals:
         notes.append(f"{best.path} was graded, and not {rivals[0].path}, which differs.")
     elif plain_name(best.parts[-1]) != name:
@@ -138,7 +142,9 @@ def _helpers(candidates: Sequence[File], placed: Mapping[str, str], reader: _Rea
         for file in candidates:
             parts = [*file.parts[:-1], plain_name(file.parts[-1])]
             module = parts[-1].removesuffix(".py")
-            is_placed = any(_closeness(file, path) > path.count("/") for path in placed if module == "__init__")
+            is_placed = any(
+                _closeness(file, path) > path.count("/") for path in placed if module == "__init__"
+            )
             module = "".join(parts[-2:-1]).casefold() if module == "__init__" else module
             if module in words and not is_placed and (path := "/".join(parts)) not in found:
                 try:

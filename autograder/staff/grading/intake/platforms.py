@@ -46,7 +46,9 @@ class Submission:
 
     source: str  # Its name in the download, or the platform's id. No other submission has it.
     students: list[Student]
-    uploads: list[tuple[Entry, str]] = field(default_factory=list)  # Each with the name that the student gave.
+    uploads: list[tuple[Entry, str]] = field(
+        default_factory=list
+    )  # Each with the name that the student gave.
     time: datetime | None = None  # In the course's time zone, if it has none.
     marked_late: bool = False
 
@@ -83,7 +85,9 @@ def read_roster(download: Entry, *, is_zip: bool) -> Roster:
 
 def _is_homework_folder(entry: Entry) -> bool:
     is_named_so = re.match(r"hw\d+_", entry.name) and entry.children
-    return bool(is_named_so and entry.children and {"agents", "presets.py"} & {e.name for e in entry.children()})
+    return bool(
+        is_named_so and entry.children and {"agents", "presets.py"} & {e.name for e in entry.children()}
+    )
 
 
 def _of_platform(name: str, entries: Sequence[Entry]) -> Roster | None:
@@ -93,7 +97,9 @@ def _of_platform(name: str, entries: Sequence[Entry]) -> Roster | None:
         matches = [(entry, re.fullmatch(pattern, entry.name)) for entry in entries]
         others = [entry for entry, match in matches if not match]
         if 2 * sum(map(_is_work, others)) < len(entries) - len(others) + 1 and len(others) < len(entries):
-            by_hand = _named_after_students(platform, others, lambda name: name)  # Such as work sent by email.
+            by_hand = _named_after_students(
+                platform, others, lambda name: name
+            )  # Such as work sent by email.
             found = _by_pattern(platform, [(entry, match) for entry, match in matches if match])
             return Roster(platform, found + by_hand.submissions, by_hand.ignored)
     prefix = name.removesuffix("submissions")
@@ -106,7 +112,9 @@ def _is_work(entry: Entry) -> bool:
     return bool(entry.children or ARCHIVE.search(entry.name))
 
 
-def _named_after_students(platform: str, entries: Sequence[Entry], student_of: Callable[[str], str]) -> Roster:
+def _named_after_students(
+    platform: str, entries: Sequence[Entry], student_of: Callable[[str], str]
+) -> Roster:
     """`ana.zip` beside `ana/` is one student's, as after a zip has been opened in place."""
     found: dict[str, Submission] = {}
     for entry in filter(_is_work, entries):
@@ -165,7 +173,9 @@ def _time(text: str) -> datetime | None:
 
 def _gradescope(index: Entry, entries: Sequence[Entry]) -> Roster:
     records = _gradescope_records(decode(next(iter(index.files())).read(10 * MAX_MB)))
-    roster = _named_after_students("Gradescope", [entry for entry in entries if entry != index], lambda name: name)
+    roster = _named_after_students(
+        "Gradescope", [entry for entry in entries if entry != index], lambda name: name
+    )
     present = {submission.source for submission in roster.submissions}
     roster.submissions.extend(Submission(name, [Student(name)]) for name in records if name not in present)
     for submission in roster.submissions:
@@ -174,7 +184,9 @@ def _gradescope(index: Entry, entries: Sequence[Entry]) -> Roster:
             [clean_name(person.get(key) or "") for key in (":name", ":sid", ":email")]
             for person in record.get(":submitters") or []
         ]
-        submission.students = [Student(name or email, sid, email) for name, sid, email in people] or submission.students
+        submission.students = [
+            Student(name or email, sid, email) for name, sid, email in people
+        ] or submission.students
         submission.time = _time(record.get(":created_at") or "")
     return roster
 

@@ -53,7 +53,10 @@ def find_runs(files: Sequence[File], presets: Collection[str]) -> dict[str, list
 
 def _pairing(file: File) -> tuple[str, ...]:
     """`run-1.json` goes with `weights-1.safetensors`."""
-    return (*file.parts[:-1], file.parts[-1].rpartition(".")[0].casefold().removeprefix("run").removeprefix("weights"))
+    return (
+        *file.parts[:-1],
+        file.parts[-1].rpartition(".")[0].casefold().removeprefix("run").removeprefix("weights"),
+    )
 
 
 def _record(file: File) -> dict[str, Any]:

@@ -23,11 +23,13 @@ WITHOUT_A_CASE = {
 }
 
 
-def mark_exercise(name: str, program: Program, earlier: Mapping[str, Mark], key: Key, sandbox: Sandbox) -> Mark:
+def mark_exercise(
+    name: str, program: Program, earlier: Mapping[str, Mark], key: Key, sandbox: Sandbox
+) -> Mark:
     """The private inputs decide, with the solutions in place of the exercises that this one needs.
 
-    That child can read those solutions. So of its result, the student gets only the status and a known
-    mistake's hint. The rest comes from a second child, with the public inputs and the student's code alone.
+    That child can read those solutions and inputs, so the student gets only its status. The explanation
+    comes from another child, with the public inputs.
     """
     private = key.private[name]
     file = private.reference.file
@@ -50,25 +52,41 @@ def mark_exercise(name: str, program: Program, earlier: Mapping[str, Mark], key:
         message = f"It did not finish within {sandbox.limits.seconds:g} s for a case. Is there a loop that never ends?"
         return dataclasses.replace(mark, message=message, outputs="time limit")
 
-    hints = {known["name"]: known["hint"] for known in private.reference.mistakes}
-    is_known = verdict.mistake in hints and hints[verdict.mistake] in verdict.message
-    mistake = verdict.mistake if is_known else None
-    lines = [f"This matches a known mistake: {hints[mistake]}" if mistake else WITHOUT_A_CASE[verdict.status]]
-    if waiting := [need for need in key.needs[name] if need in earlier and earlier[need].status != "pass"]:
-        lines.append(f"It was graded with the solution of {', '.join(waiting)}. Mend yours to see a failing case.")
-    else:
-        _, shown = _run(program, key.public[name], [], sandbox)
-        if shown.status == "pass":
-            lines.append("It passes on the public inputs, but not on other inputs of the same kind.")
-            mark = dataclasses.replace(mark, look=f"{name} passes on the public inputs only.")
-        elif shown.status != "blocked" or verdict.status == "blocked":
-            mistake = mistake or (shown.mistake if hints.get(shown.mistake or "", "\0") in shown.message else None)
-            is_repeated = lines[0] in shown.message or not is_known
-            lines = [*([] if is_repeated else lines), shown.message]
-            if borrowed := [need for need in key.needs[name] if need not in key.private]:
-                lines.append(f"That case ran with your own {', '.join(borrowed)}. Your grade used the solutions.")
-    outputs = _digest_of_outputs(private, attempt)
-    return dataclasses.replace(mark, message="\n".join(lines), mistake=mistake, outputs=outputs)
+    mark = dataclasses.replace(
+        mark, message=WITHOUT_A_CASE[verdict.status], outputs=_digest_of_outputs(private, attempt)
+    )
+    return _explained(mark, name, program, earlier, key, sandbox)
+
+
+def _explained(
+    mark: Mark, name: str, program: Program, earlier: Mapping[str, Mark], key: Key, sandbox: Sandbox
+) -> Mark:
+    """Add the mistake's name and a failing case. From a child with a solution, only our own hint is taken."""
+    public, needs = key.public[name], key.needs[name]
+    unproven = [need for need in needs if need not in earlier or earlier[need].status != "pass"]
+    _, verdict = _run(program, public, needs if unproven else [], sandbox)
+    if verdict.status == "pass":
+        message = "It passes on the public inputs, but not on other inputs of the same kind."
+        return dataclasses.replace(mark, message=message, look=f"{name} passes on the public inputs only.")
+    hint = next(
+        (known["hint"] for known in public.reference.mistakes if known["name"] == verdict.mistake), None
+    )
+    if hint and hint in verdict.message:
+        mark = dataclasses.replace(
+            mark, mistake=verdict.mistake, message=f"This matches a known mistake: {hint}"
+        )
+    if not unproven:
+        return dataclasses.replace(mark, message=verdict.message)
+    if not any(
+        need in earlier for need in unproven
+    ):  # They are an earlier homework's, and may well be right.
+        _, own = _run(program, public, [], sandbox)
+        if (own.status, own.mistake) == (verdict.status, verdict.mistake):
+            return dataclasses.replace(mark, message=own.message)
+    advice = (
+        f"It was graded with the solution of {', '.join(unproven)}. Once yours passes, `check` shows a case."
+    )
+    return dataclasses.replace(mark, message=f"{mark.message}\n{advice}")
 
 
 def _run(program: Program, inputs: Inputs, solved: list[str], sandbox: Sandbox) -> tuple[Attempt, Verdict]:
@@ -79,15 +97,27 @@ def _run(program: Program, inputs: Inputs, solved: list[str], sandbox: Sandbox) 
     try:
         with np.errstate(all="ignore"):
             verdict = judge(reference, attempt)
-    except (ValueError, KeyError, IndexError, TypeError, ArithmeticError):  # No diagnosis expects forged outputs.
+    except (
+        ValueError,
+        KeyError,
+        IndexError,
+        TypeError,
+        ArithmeticError,
+    ):  # No diagnosis expects forged outputs.
         verdict = Verdict("fail", WITHOUT_A_CASE["fail"])
     if verdict.status == "pass":
         return attempt, verdict
     # These may be the cause, as when an import failed or a helper has a syntax error.
     helpers = [part for file in program.helpers for part in program.broken[file]]
-    unparsed = [part.message for part in program.broken.get(reference.file, []) + helpers if "@exercise" not in part.text]
+    unparsed = [
+        part.message
+        for part in program.broken.get(reference.file, []) + helpers
+        if "@exercise" not in part.text
+    ]
     left_out = [f"This line was left out:\n{error}" for error in [*unparsed[:3], *skipped]]
-    return attempt, dataclasses.replace(verdict, message="\n".join([verdict.message[:MAX_MESSAGE], *left_out]))
+    return attempt, dataclasses.replace(
+        verdict, message="\n".join([verdict.message[:MAX_MESSAGE], *left_out])
+    )
 
 
 def _digest_of_outputs(inputs: Inputs, attempt: Attempt) -> str:
@@ -101,7 +131,10 @@ def _digest_of_outputs(inputs: Inputs, attempt: Attempt) -> str:
                     trial.number,
                     trial.got.fault and trial.got.fault.summary,
                     trial.got.changed,
-                    {name: np.floor(values * 1000 + 0.37).tolist() for name, values in trial.got.outputs.items()},
+                    {
+                        name: np.floor(values * 1000 + 0.37).tolist()
+                        for name, values in trial.got.outputs.items()
+                    },
                 ]
                 for trial in trials_of(inputs.reference, attempt)
                 if not trial.passed

@@ -15,7 +15,9 @@ SECONDS = 10  # The child gets several times this, whatever the limit for an exe
 def mark_experiment(preset: str, runs: Sequence[Run], episodes: int, key: Key, sandbox: Sandbox) -> Mark:
     """The best of the runs. Its `value` meets the threshold later, so a new threshold reruns nothing."""
     if not runs:
-        return Mark("todo", f"No run of {preset} was handed in: a folder with run.json and weights.safetensors.")
+        return Mark(
+            "todo", f"No run of {preset} was handed in: a folder with run.json and weights.safetensors."
+        )
     marks = [_evaluate(preset, run, episodes, key, sandbox) for run in runs]
     return max(marks, key=lambda mark: -math.inf if mark.value is None else mark.value)
 

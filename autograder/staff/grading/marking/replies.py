@@ -29,7 +29,9 @@ def attempt_of(ending: Ending, cases: Sequence[CaseInfo]) -> tuple[Attempt, list
         outcomes = [_outcome(outcome) for outcome, _ in zip(reply["outcomes"], cases, strict=True)]
         return Attempt(list(cases), outcomes, _texts(reply["parameters"])), skipped
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
-        return Attempt(fault=Fault("crash", NO_REPLY, "It damaged the results that its process sends back.")), []
+        return Attempt(
+            fault=Fault("crash", NO_REPLY, "It damaged the results that its process sends back.")
+        ), []
 
 
 def _silence(status: int | None) -> Fault:

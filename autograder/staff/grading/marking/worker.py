@@ -37,7 +37,9 @@ class Work:
     """The parts of a submission that are to be marked."""
 
     sources: Sources | None
-    experiments: dict[str, tuple[list[Run], int]] = field(default_factory=dict)  # With the number of episodes.
+    experiments: dict[str, tuple[list[Run], int]] = field(
+        default_factory=dict
+    )  # With the number of episodes.
 
 
 class Marker:
@@ -48,11 +50,16 @@ class Marker:
         if grader_digest(self.key.homework) != self.key.grader:
             raise CourseError("A worker has another version of the course. Give every worker the same one.")
         self.course = Course(self.key.starter, self.key.solved)
-        self.sandbox = Sandbox(self.key.preload, setup.limits, setup.private, allow_none=setup.allow_no_isolation)
+        self.sandbox = Sandbox(
+            self.key.preload, setup.limits, setup.private, allow_none=setup.allow_no_isolation
+        )
 
     def mark(self, work: Work, *, seconds: float = math.inf) -> dict[str, dict[str, Any]]:
         """The result of `CODE` and of each preset, as JSON. After `seconds`, nothing more is started."""
-        deadline, late = time.monotonic() + seconds, Mark("error", "The time for this submission ran out first.")
+        deadline, late = (
+            time.monotonic() + seconds,
+            Mark("error", "The time for this submission ran out first."),
+        )
         parts = {} if work.sources is None else {CODE: self._mark_code(work.sources, deadline, late)}
         for preset, (runs, episodes) in work.experiments.items():
             in_time = time.monotonic() < deadline
@@ -74,7 +81,9 @@ class Marker:
                 written[name] = written_code(program, name, inputs.reference.file)
         except (RecursionError, SyntaxError, MemoryError) as error:
             problem = f"Its code is nested too deeply, or is too odd, to be graded ({type(error).__name__})."
-            marks = {name: marks.get(name) or Mark("error", problem, look=problem) for name in self.key.private}
+            marks = {
+                name: marks.get(name) or Mark("error", problem, look=problem) for name in self.key.private
+            }
         return {
             "marks": {name: dataclasses.asdict(mark) for name, mark in marks.items()},
             "code": {name: code for name, (code, _) in written.items() if code},

@@ -71,11 +71,21 @@ def feedback_for(
 ) -> Feedback:
     lines = [_line(item, grade, marks.get(item.name)) for item in items]
     if grade.adjustment.score is not None:
-        lines.append(Line("Adjustment", "marked", grade.score - grade.earned, Decimal(0), "Staff set the score."))
+        lines.append(
+            Line("Adjustment", "marked", grade.score - grade.earned, Decimal(0), "Staff set the score.")
+        )
     elif grade.days_late:
         days, settlement = f"{grade.days_late} day{'s' * (grade.days_late > 1)}", grade.settlement
         message = f"It was {days} late. Free late days used: {settlement.free_days}."
-        lines.append(Line("Lateness", "late" if settlement.penalty else "marked", -settlement.penalty, Decimal(0), message))
+        lines.append(
+            Line(
+                "Lateness",
+                "late" if settlement.penalty else "marked",
+                -settlement.penalty,
+                Decimal(0),
+                message,
+            )
+        )
     shown = [*filter(None, [grade.problem, *notes, grade.adjustment.feedback])]
     return Feedback(homework, grade, max_score(items), lines, shown)
 
@@ -85,7 +95,9 @@ def _line(item: Item, grade: Grade, mark: Mark | None) -> Line:
     score = grade.points.get(item.name, Decimal(0)) * (item.counts != "uncounted")
     most = item.points * (item.counts == "required")
     if mark is None:
-        return Line(item.name, "marked" if is_set else "todo", score, most, "" if is_set else "It is not marked.")
+        return Line(
+            item.name, "marked" if is_set else "todo", score, most, "" if is_set else "It is not marked."
+        )
     parts = [KINDS.get(item.counts), "Staff set these points." * is_set, mark.message]
     return Line(item.name, mark.status, score, most, "\n".join(filter(None, parts)), mark.mistake)
 

@@ -31,9 +31,13 @@ class OutputFolder:
         elif path.exists() and not path.is_dir():
             raise CourseError(f"{path} is a file. --out takes a folder.")
         elif taken := [name for name in ("grades.csv", "students", "report.html") if (path / name).exists()]:
-            raise CourseError(f"{path} holds {taken[0]}, which this command did not write. Choose another --out.")
+            raise CourseError(
+                f"{path} holds {taken[0]}, which this command did not write. Choose another --out."
+            )
         if self.remembered.get("homework") != homework:
-            raise CourseError(f"{path} holds homework {self.remembered.get('homework')}. Choose another --out.")
+            raise CourseError(
+                f"{path} holds homework {self.remembered.get('homework')}. Choose another --out."
+            )
 
     def option(self, name: str, given: Any) -> Any:
         """The value given now, or else in an earlier run."""

@@ -73,7 +73,7 @@ class Report:
         bins = Counter(min(BINS - 1, int(BINS * score / (most or 1))) for score in scores)
         hints = {
             (name, known["name"]): known["hint"]
-            for name, inputs in self.key.private.items()
+            for name, inputs in self.key.public.items()
             for known in inputs.reference.mistakes
         }
         return render(
@@ -88,7 +88,10 @@ class Report:
             median=statistics.median(scores),
             bins=[bins[number] for number in range(BINS)],
             rates=[(item, self._statuses[item.name]) for item in self.items if item.name in self._statuses],
-            mistakes=[(group, hints[group.exercise, group.title]) for group in self._groups(self._named, MOST_MISTAKES)],
+            mistakes=[
+                (group, hints[group.exercise, group.title])
+                for group in self._groups(self._named, MOST_MISTAKES)
+            ],
             other_mistakes=max(0, len(self._named) - MOST_MISTAKES),
             unnamed=self._groups(self._unnamed, MOST_GROUPS),
             other_unnamed=max(0, len(self._unnamed) - MOST_GROUPS),
@@ -101,7 +104,9 @@ class Report:
         found = []
         for (name, title), grades in sorted(groups.items(), key=lambda pair: (-len(pair[1]), pair[0]))[:most]:
             record = self.records.load(grades[0].submission.source)
-            found.append(Group(name, title, grades, record.of_code("code").get(name, ""), record.marks[name].detail))
+            found.append(
+                Group(name, title, grades, record.of_code("code").get(name, ""), record.marks[name].detail)
+            )
         return found
 
     def _pairs(self) -> list[dict[str, Any]]:

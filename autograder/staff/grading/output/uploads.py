@@ -10,7 +10,15 @@ from decimal import Decimal
 from autograder.staff.grading.dates import parse_moment
 from autograder.staff.grading.intake.platforms import Roster, Student
 from autograder.staff.grading.points.grades import Grade
-from autograder.staff.grading.spreadsheets import NUMBER, Sheet, heading, parse_number, read_sheet, show_number, to_csv
+from autograder.staff.grading.spreadsheets import (
+    NUMBER,
+    Sheet,
+    heading,
+    parse_number,
+    read_sheet,
+    show_number,
+    to_csv,
+)
 from autograder.staff.grading.text import folded
 from infrastructure.errors import CourseError, unknown
 
@@ -38,7 +46,9 @@ def _name_key(name: str) -> str:
     return " ".join(sorted(re.findall(r"\w+", folded(name))))
 
 
-def _match(grades: Sequence[Grade], rows: Sequence[tuple[Iterable[str], str]]) -> tuple[dict[int, Grade], list[Grade]]:
+def _match(
+    grades: Sequence[Grade], rows: Sequence[tuple[Iterable[str], str]]
+) -> tuple[dict[int, Grade], list[Grade]]:
     """The grade for each row that has one, and the grades left over. A row is its ids, and a name."""
     by_id: dict[str, set[int]] = defaultdict(set)
     by_name: dict[str, set[int]] = defaultdict(set)
@@ -62,20 +72,34 @@ class CanvasGradebook:
 
     file = "canvas.csv"
 
-    def __init__(self, name: str, data: bytes, homework: int, column: str | None, ours: Decimal, *, rescale: bool) -> None:
-        self.sheet = read_sheet(name, data, lambda titles: {"id", "section"} <= {*titles}, "ID and Section, as Canvas's has")
+    def __init__(
+        self, name: str, data: bytes, homework: int, column: str | None, ours: Decimal, *, rescale: bool
+    ) -> None:
+        self.sheet = read_sheet(
+            name, data, lambda titles: {"id", "section"} <= {*titles}, "ID and Section, as Canvas's has"
+        )
         self.identity = 1 + (self.sheet.column("Section") or 0)
         self.column = self._find_column(homework, column)
         self.possible = [cells for _, cells in self.sheet.rows if heading(cells[0]) == "points possible"]
-        self.scale = _Scale(self.sheet, self.possible[0][self.column] if self.possible else "", ours, rescale=rescale)
+        self.scale = _Scale(
+            self.sheet, self.possible[0][self.column] if self.possible else "", ours, rescale=rescale
+        )
 
     def _find_column(self, homework: int, wanted: str | None) -> int:
         titles = {n: title for n, title in enumerate(self.sheet.header) if re.search(r"\(\d+\)\s*$", title)}
         if wanted:
-            found = [n for n, t in titles.items() if heading(wanted) in (heading(t), heading(t.rpartition("(")[0]))]
+            found = [
+                n for n, t in titles.items() if heading(wanted) in (heading(t), heading(t.rpartition("(")[0]))
+            ]
         else:
-            found = [n for n, title in titles.items() if re.search(rf"\b(hw|homework) ?#?0*{homework}\b", heading(title))]
-            found = found or [n for n, title in titles.items() if len(titles) == 1 and not re.search(r"\d.*\(", title)]
+            found = [
+                n
+                for n, title in titles.items()
+                if re.search(rf"\b(hw|homework) ?#?0*{homework}\b", heading(title))
+            ]
+            found = found or [
+                n for n, title in titles.items() if len(titles) == 1 and not re.search(r"\d.*\(", title)
+            ]
         if len(found) == 1:
             return found[0]
         if wanted and not found:
@@ -98,7 +122,9 @@ class CanvasGradebook:
             for n, row in enumerate(students)
             if n in matched and folded(row[self.column]) != "ex"
         ]
-        warnings = [f"{grade.label} is excused in Canvas, and is left out of {self.file}." for grade in excused]
+        warnings = [
+            f"{grade.label} is excused in Canvas, and is left out of {self.file}." for grade in excused
+        ]
         return to_csv(rows, delimiter=delimiter), warnings + _unmatched(left, self.file)
 
 
@@ -107,12 +133,20 @@ class MoodleWorksheet:
 
     file = "moodle.csv"
 
-    def __init__(self, name: str, data: bytes, titles: Mapping[str, str], ours: Decimal, *, rescale: bool) -> None:
+    def __init__(
+        self, name: str, data: bytes, titles: Mapping[str, str], ours: Decimal, *, rescale: bool
+    ) -> None:
         needed = {heading(titles["identifier"]), heading(titles["grade"])}
-        wanted = f"{titles['identifier']} and {titles['grade']}. For another language, set [moodle] in course.toml"
+        wanted = (
+            f"{titles['identifier']} and {titles['grade']}. For another language, set [moodle] in course.toml"
+        )
         self.sheet = read_sheet(name, data, lambda found: needed <= {*found}, wanted)
-        self.columns = {role: n for role, title in titles.items() if (n := self.sheet.column(title)) is not None}
-        self.rows = [defaultdict(str, {r: cells[n] for r, n in self.columns.items()}) for _, cells in self.sheet.rows]
+        self.columns = {
+            role: n for role, title in titles.items() if (n := self.sheet.column(title)) is not None
+        }
+        self.rows = [
+            defaultdict(str, {r: cells[n] for r, n in self.columns.items()}) for _, cells in self.sheet.rows
+        ]
         for row in self.rows:
             row["number"] = "".join(re.findall(r"\d+", row["identifier"])[-1:])
         self.scale = _Scale(self.sheet, self.rows[0]["maximum"] if self.rows else "", ours, rescale=rescale)
@@ -127,7 +161,9 @@ class MoodleWorksheet:
             team = teams.get(folded(owner.name)) if owner.name else None
             if rows := team or ([by_number[owner.id]] if owner.id in by_number else []):
                 submission.students = [
-                    Student(row["name"], row["number"], row["email"]) if team else dataclasses.replace(owner, email=row["email"])
+                    Student(row["name"], row["number"], row["email"])
+                    if team
+                    else dataclasses.replace(owner, email=row["email"])
                     for row in rows
                 ]
                 with contextlib.suppress(CourseError):
@@ -139,7 +175,9 @@ class MoodleWorksheet:
         rows, warnings = [list(cells) for _, cells in self.sheet.rows], []
         for index, grade in matched.items():
             if grade.score > self.scale.ours:
-                warnings.append(f"Moodle takes no grade above the maximum, so {grade.label} gets that in {self.file}.")
+                warnings.append(
+                    f"Moodle takes no grade above the maximum, so {grade.label} gets that in {self.file}."
+                )
             rows[index][self.columns["grade"]] = self.scale.cell(min(grade.score, self.scale.ours))
             if "feedback" in self.columns and not self.rows[index]["feedback"].strip():
                 rows[index][self.columns["feedback"]] = comments[grade.label]

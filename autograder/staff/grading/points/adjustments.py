@@ -44,7 +44,9 @@ class Row:
     values: dict[str, Any]
 
 
-def read_adjustments(name: str, data: bytes, homework: int, items: Sequence[Item], ignored: Collection[str]) -> list[Row]:
+def read_adjustments(
+    name: str, data: bytes, homework: int, items: Sequence[Item], ignored: Collection[str]
+) -> list[Row]:
     """The rows for this homework. An empty cell changes nothing. `ignored` are items that this run leaves out."""
     sheet = read_sheet(name, data, lambda titles: not {*WHO}.isdisjoint(titles), "a column named student")
     by_heading = {heading(item.name.removeprefix(f"hw{homework}.")): item for item in items}
@@ -59,7 +61,9 @@ def read_adjustments(name: str, data: bytes, homework: int, items: Sequence[Item
                 continue
             who = [clean_name(re.sub(r"^'(?=[=+@-])", "", filled.get(title, ""))) for title in WHO]
             skipped = {*WHO, *FOR_STAFF, *map(heading, ignored)}
-            wanted = {t: text for t, text in filled.items() if t not in skipped and not re.match(r"hw\d+\.", t)}
+            wanted = {
+                t: text for t, text in filled.items() if t not in skipped and not re.match(r"hw\d+\.", t)
+            }
             if wanted and not any(who):
                 raise CourseError("it names no student.")
             values = dict(_value(title, text, by_heading) for title, text in wanted.items())
@@ -85,10 +89,14 @@ def _value(title: str, text: str, items: dict[str, Item]) -> tuple[str, Any]:
         return title, text
     if title not in (*FIELDS, *items):
         error = unknown("column", title, [*FIELDS, *items, *FOR_STAFF[:1]])
-        advice = " A written question needs points under `written` in course.toml." * bool(re.match(r"q\d", title))
+        advice = " A written question needs points under `written` in course.toml." * bool(
+            re.match(r"q\d", title)
+        )
         raise CourseError(f"{error}{advice}" if title else f"'{text}' is under no heading.")
     value = parse_number(re.sub(r"(?i)\s*days?$", "", text) if title == "extension" else text)
-    most = items[title].points if title in items else Decimal(MAX_EXTENSION if title == "extension" else "inf")
+    most = (
+        items[title].points if title in items else Decimal(MAX_EXTENSION if title == "extension" else "inf")
+    )
     if not 0 <= value <= most:
         allowed = f"from 0 to {show_number(most)}" if most.is_finite() else "at least 0"
         raise CourseError(f"'{title}' must be {allowed}, not {text}.")

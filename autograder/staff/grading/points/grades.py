@@ -62,7 +62,9 @@ def enrol(submissions: Sequence[Submission], rows: Sequence[Row]) -> tuple[list[
             missing = unknown("student", next(filter(None, row.who)), names)
             warnings.append(f"{row.place} was not used, since that student handed nothing in. {missing}")
     unique = numbered([grade.label for grade in grades], str)
-    for grade, label, folder in zip(grades, unique, numbered([*map(_folder_name, unique)], str.casefold), strict=True):
+    for grade, label, folder in zip(
+        grades, unique, numbered([*map(_folder_name, unique)], str.casefold), strict=True
+    ):
         grade.label, grade.folder = label, folder
     return sorted(grades, key=lambda grade: (folded(grade.label), grade.label)), warnings
 
@@ -84,10 +86,16 @@ class _Directory:
     def find(self, words: Sequence[str], place: str) -> Grade | None:
         for word in filter(None, words):
             found = self._loose.get(folded(word), [])
-            if len(found) > 1 and sum(grade.student.name == word for grade in found) == 1 and word in self._exact:
+            if (
+                len(found) > 1
+                and sum(grade.student.name == word for grade in found) == 1
+                and word in self._exact
+            ):
                 return self._exact[word]
             if len(found) > 1:
-                raise CourseError(f"{place}: '{word}' could be {' or '.join(g.label for g in found)}. Say which.")
+                raise CourseError(
+                    f"{place}: '{word}' could be {' or '.join(g.label for g in found)}. Say which."
+                )
             if found:
                 return found[0]
         return None
@@ -113,7 +121,9 @@ def final_marks(record: Record, items: Sequence[Item]) -> dict[str, Mark]:
 
 
 def add_up(grade: Grade, record: Record, marks: Mapping[str, Mark], items: Sequence[Item]) -> None:
-    automatic = {item.name: item.points * (marks[item.name].status == "pass") for item in items if item.name in marks}
+    automatic = {
+        item.name: item.points * (marks[item.name].status == "pass") for item in items if item.name in marks
+    }
     grade.points = automatic | grade.adjustment.points
     counted = (grade.points.get(item.name, 0) for item in items if item.counts != "uncounted")
     grade.earned = sum(counted, Decimal(0))
@@ -130,4 +140,6 @@ def count_late_days(grade: Grade, homework: Homework, settings: Settings) -> Non
         due = extended(due, adjustment.extension or Decimal(0), settings.zone)
         grade.days_late = days_late(submitted, due, settings.zone, settings.late.grace_minutes)
     elif due and grade.submission.marked_late and adjustment.score is None:
-        grade.looks.append("It is marked late, with no time. Nothing was taken off: put the time under `submitted`.")
+        grade.looks.append(
+            "It is marked late, with no time. Nothing was taken off: put the time under `submitted`."
+        )

@@ -43,7 +43,12 @@ class Scores:
             | {"days_late": row.days_late, "given": str(row.given)}
             for row in self.students
         ]
-        stored = {"format": FORMAT, "homework": self.homework, "max_score": str(self.max_score), "students": rows}
+        stored = {
+            "format": FORMAT,
+            "homework": self.homework,
+            "max_score": str(self.max_score),
+            "students": rows,
+        }
         write_json(folder / SCORES, stored)
 
     @classmethod
@@ -90,12 +95,16 @@ class Term:
         settled = []
         for score in scores:
             person = self._find(score.student, homework, by_name=names[folded(score.student.name)] == 1)
-            settled.append(settle(score.earned, score.override, score.days_late, person.free_days, self.policy))
+            settled.append(
+                settle(score.earned, score.override, score.days_late, person.free_days, self.policy)
+            )
             person.homeworks[homework] = settled[-1]
         return settled
 
     def _find(self, student: Student, homework: int, *, by_name: bool) -> Person:
-        own = {kind: folded(getattr(student, kind)) for kind in ("id", "email", "name") if getattr(student, kind)}
+        own = {
+            kind: folded(getattr(student, kind)) for kind in ("id", "email", "name") if getattr(student, kind)
+        }
 
         def may_be(person: Person, kind: str) -> bool:
             theirs = {other: folded(getattr(person.student, other)) for other in own.keys() - {"name"}}

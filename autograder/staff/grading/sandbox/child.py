@@ -89,7 +89,9 @@ def _time_limit(seconds: float, reply: Reply) -> Iterator[None]:
         return
 
     def expire(number: int, frame: Any) -> None:
-        own = [entry for entry in traceback.extract_stack(frame) if in_course(entry.filename).startswith("hw")]
+        own = [
+            entry for entry in traceback.extract_stack(frame) if in_course(entry.filename).startswith("hw")
+        ]
         reply({"fault": vars(Fault("timeout", "", stopped_at(seconds, own)))})
 
     timers = {signal.ITIMER_PROF: (signal.SIGPROF, 1), signal.ITIMER_REAL: (signal.SIGALRM, WALL_PER_CPU)}

@@ -72,5 +72,7 @@ class NoHomework(importlib.abc.MetaPathFinder):
 
 def public_files() -> dict[str, Module]:
     """The infrastructure and the probes, which every student has."""
-    paths = [path for name in ("infrastructure", "autograder/checks") for path in Path(ROOT, name).rglob("*.py")]
+    paths = [
+        path for name in ("infrastructure", "autograder/checks") for path in Path(ROOT, name).rglob("*.py")
+    ]
     return {path.relative_to(ROOT).as_posix(): (path.read_text(encoding="utf-8"), None) for path in paths}

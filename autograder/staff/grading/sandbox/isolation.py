@@ -88,7 +88,10 @@ def self_test(launcher: Launcher, layers: Sequence[str], private: Sequence[str] 
         reply = launcher.run({"job": "self-test", "udp": udp.getsockname()[1], **targets, **limits}).reply
         if reply is None or "possible" not in reply:
             return None
-        arrived = {"send UDP": bool(select.select([udp], [], [], 0)[0]), "write outside its folder": outside.exists()}
+        arrived = {
+            "send UDP": bool(select.select([udp], [], [], 0)[0]),
+            "write outside its folder": outside.exists(),
+        }
     holes = [about for about in reply["possible"] if arrived.get(about, True)]
     if "read the staff's files" not in holes:
         holes += [f"read {path}" for path in _exposed(layers, reply["readable"], private)]

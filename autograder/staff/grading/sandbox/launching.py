@@ -18,7 +18,16 @@ from infrastructure.errors import ROOT, CourseError
 
 SERVER = [sys.executable, "-B", "-m", "autograder.staff.grading.sandbox.server"]
 # The staff's other variables may hold passwords.
-INHERITED = ("PATH", "HOME", "USERPROFILE", "SYSTEMROOT", "TEMP", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME")
+INHERITED = (
+    "PATH",
+    "HOME",
+    "USERPROFILE",
+    "SYSTEMROOT",
+    "TEMP",
+    "LD_LIBRARY_PATH",
+    "PYTHONPATH",
+    "PYTHONHOME",
+)
 SET = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "PYTHONUTF8"], "1"),
     "PYTHONHASHSEED": "0",

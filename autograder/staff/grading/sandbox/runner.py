@@ -17,7 +17,9 @@ class Sandbox:
         private: paths that no child may be able to read, besides the course.
     """
 
-    def __init__(self, preload: Sequence[str], limits: Limits, private: Sequence[str], *, allow_none: bool) -> None:
+    def __init__(
+        self, preload: Sequence[str], limits: Limits, private: Sequence[str], *, allow_none: bool
+    ) -> None:
         self.limits, self._launcher = limits, Launcher(preload)
         try:
             self.isolation = strongest(self._launcher, private, allow_none=allow_none)
@@ -32,7 +34,9 @@ class Sandbox:
         if ending.reply is not None and "unavailable" not in ending.reply:
             return ending
         if self._launcher.run(common | {"job": "nothing"}).reply != {"confined": True}:
-            raise CourseError("The sandbox has stopped working, perhaps for lack of memory. Run the command again.")
+            raise CourseError(
+                "The sandbox has stopped working, perhaps for lack of memory. Run the command again."
+            )
         return ending if ending.reply is None else self._launcher.run(common | job)
 
     def close(self) -> None:

@@ -30,7 +30,9 @@ IDLE_SECONDS = 300  # A cluster's worker lives on after the class is graded.
 def serve(control: socket.socket, public: dict[str, Module]) -> None:
     """For each socket that arrives: fork, wait for the word to stop, kill, and send the exit status."""
     control.sendall(b".")
-    while select.select([control], [], [], IDLE_SECONDS)[0] and (descriptors := socket.recv_fds(control, 1, 1)[1]):
+    while select.select([control], [], [], IDLE_SECONDS)[0] and (
+        descriptors := socket.recv_fds(control, 1, 1)[1]
+    ):
         if (pid := os.fork()) == 0:
             control.close()
             os.setsid()
