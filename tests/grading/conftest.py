@@ -33,7 +33,10 @@ def homework(*solved, **answers):
 
 def as_files(contents):
     encoded = {name: data.encode() if isinstance(data, str) else data for name, data in contents.items()}
-    return [File(tuple(name.split("/")), len(data), functools.partial(bytes, data)) for name, data in encoded.items()]
+    return [
+        File(tuple(name.split("/")), len(data), functools.partial(bytes, data))
+        for name, data in encoded.items()
+    ]
 
 
 def write_tree(folder, contents):
@@ -55,7 +58,9 @@ def staff(tmp_path_factory):
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "staff"
     for name, text in {"course.toml": "format = 1\n", ".grading/seed.txt": "for the tests\n"}.items():
         if not (folder / name).exists():
-            (write_tree(tmp_path_factory.mktemp("draft"), {name: text}) / name).replace(_with_parent(folder / name))
+            (write_tree(tmp_path_factory.mktemp("draft"), {name: text}) / name).replace(
+                _with_parent(folder / name)
+            )
     return folder
 
 

@@ -63,7 +63,9 @@ def test_a_messy_submission_gives_the_files_of_its_clean_twin(twin):
 
 
 def test_windows_1252_is_read():
-    assert "# café €" in placed({EQUATIONS: f"# café €\n{OTHER}".encode("cp1252", "replace")}).files[EQUATIONS]
+    assert (
+        "# café €" in placed({EQUATIONS: f"# café €\n{OTHER}".encode("cp1252", "replace")}).files[EQUATIONS]
+    )
 
 
 def test_two_loose_files_that_differ_are_ambiguous_and_both_are_named():
@@ -86,7 +88,11 @@ def test_a_renamed_file_is_found_by_its_exercises_and_a_missing_one_is_named():
 
 
 def test_only_imported_helpers_are_taken_and_never_the_infrastructure():
-    files = {EQUATIONS: f"import mine, exercises\n{OTHER}", "mine.py": "from deeper import x", "deeper.py": "x = 1"}
+    files = {
+        EQUATIONS: f"import mine, exercises\n{OTHER}",
+        "mine.py": "from deeper import x",
+        "deeper.py": "x = 1",
+    }
     sources = placed(files | {"unused.py": "", "infrastructure/exercises.py": ""})
     assert sources.helpers.keys() == {"mine.py", "deeper.py"}
 
@@ -126,7 +132,9 @@ def test_a_bad_archive_is_refused_with_its_cause(data, cause, monkeypatch):
 
 
 def test_a_zip_that_understates_a_size_costs_that_file():
-    data = zipped({EQUATIONS: "#" * 100_000}).replace((100_000).to_bytes(4, "little"), (10).to_bytes(4, "little"))
+    data = zipped({EQUATIONS: "#" * 100_000}).replace(
+        (100_000).to_bytes(4, "little"), (10).to_bytes(4, "little")
+    )
     assert "cannot be read" in placed({"work.zip": data}).problems[EQUATIONS]
 
 

@@ -46,13 +46,26 @@ def test_an_update_is_graded_and_its_mistake_named_with_none_of_its_needs_writte
 def test_an_accident_costs_its_own_exercise(marks, accident):
     found = marks(homework("normalize", pg_loss=ACCIDENTS[accident]))
     assert statuses(found) == {"pg_loss": "error", "normalize": "pass"}
-    cause = {"syntax error": r"policy_gradient.py:\d+\n.*\(1 \+", "endless loop": "never ends", "memory hog": "MemoryError"}
+    cause = {
+        "syntax error": r"policy_gradient.py:\d+\n.*\(1 \+",
+        "endless loop": "never ends",
+        "memory hog": "MemoryError",
+    }
     assert re.search(cause.get(accident, "ended the Python process"), found["pg_loss"]["message"])
 
 
 @pytest.mark.parametrize(
     "damage",
-    ['x = """never closed', "x = (1,", "if x\n    y = 1", "\tx = 1", "\0", "x = “a”", "break", "<<<<<<< HEAD"],
+    [
+        'x = """never closed',
+        "x = (1,",
+        "if x\n    y = 1",
+        "\tx = 1",
+        "\0",
+        "x = “a”",
+        "break",
+        "<<<<<<< HEAD",
+    ],
     ids=repr,
 )
 def test_a_syntax_error_in_a_method_leaves_its_class_and_its_file(marks, damage):
@@ -122,7 +135,9 @@ def test_work_on_an_older_starter_is_graded(marks):
     """It lacks a file, an exercise, an import, a method and a setting, and declares other needs."""
     files, agent = homework("ppo_update", "pg_loss"), "hw2_policy_gradient/agents/ppo_agent.py"
     del files[CRITIC]
-    files[EQUATIONS] = files[EQUATIONS].partition('@exercise("hw2.normalize")')[0].replace("import torch\n", "")
+    files[EQUATIONS] = (
+        files[EQUATIONS].partition('@exercise("hw2.normalize")')[0].replace("import torch\n", "")
+    )
     files[agent] = re.sub(r"    clip: .*\n|    def minibatches.*\n(        .*\n)+", "", files[agent])
     found = marks(changed(files, agent, '"hw2.gae",', ""))
     assert {name for name in found if found[name]["status"] == "pass"} == {"ppo_update", "pg_loss"}
@@ -152,7 +167,9 @@ def test_a_child_has_the_solutions_that_it_needs_and_no_other(marker, marks):
     assert f"solved: {sorted(['hw2.a2c_update', *marker.key.needs['hw2.a2c_update']])}" in found["detail"]
 
 
-@pytest.mark.parametrize("how", ["raise ValueError(secret)", "print(secret)", "raise Unsolved(secret)", "return {secret: ''}"])
+@pytest.mark.parametrize(
+    "how", ["raise ValueError(secret)", "print(secret)", "raise Unsolved(secret)", "return {secret: ''}"]
+)
 def test_what_a_child_with_a_solution_says_reaches_only_staff(marks, how):
     found = marks(homework(a2c_update=f"secret = 'CAN' + 'ARY'\n{how}"))["a2c_update"]
     assert "CANARY" in found.pop("detail")

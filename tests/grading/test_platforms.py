@@ -40,7 +40,14 @@ submission_2:
 # For each: its files, and each submission's students (name/id), files, and time or lateness.
 DOWNLOADS = {
     "a folder": (
-        {"Ana/a.py": "", "Ana.zip": "", "ben_2_3_x.zip": "", "Чен.tar.gz": "", "notes.txt": "", ".DS_Store": ""},
+        {
+            "Ana/a.py": "",
+            "Ana.zip": "",
+            "ben_2_3_x.zip": "",
+            "Чен.tar.gz": "",
+            "notes.txt": "",
+            ".DS_Store": "",
+        },
         [("Ana/", "Ana.zip a.py", ""), ("ben_2_3_x/", "ben_2_3_x.zip", ""), ("Чен/", "Чен.tar.gz", "")],
     ),
     "Gradescope": (
@@ -89,7 +96,10 @@ DOWNLOADS = {
             "HW_2_a_rivera_attempt_2026-02-01-09-15-00_old.zip": "",
             "HW_2_ben_attempt_2026-02-02-23-00-01_a.py": "",
         },
-        [("Ana Rivera/a_rivera", "new_one.zip", "2026-02-03 09:15:00"), ("ben/ben", "a.py", "2026-02-02 23:00:01")],
+        [
+            ("Ana Rivera/a_rivera", "new_one.zip", "2026-02-03 09:15:00"),
+            ("ben/ben", "a.py", "2026-02-02 23:00:01"),
+        ],
     ),
     "Brightspace": (
         {
@@ -134,7 +144,9 @@ def test_a_download_is_read_as_a_zip_and_as_a_folder(platform, tmp_path):
 
 
 def test_a_zip_of_the_class_may_have_a_wrapping_folder_and_a_folder_may_hold_one_student(tmp_path):
-    write_tree(tmp_path, {"a.zip": zipped({"class/ana/a.py": "", "class/ben.zip": ""}), "one/ana/work/a.py": ""})
+    write_tree(
+        tmp_path, {"a.zip": zipped({"class/ana/a.py": "", "class/ben.zip": ""}), "one/ana/work/a.py": ""}
+    )
     assert [row[0] for row in read(tmp_path / "a.zip")[1]] == ["ana/", "ben/"]
     assert read(tmp_path / "one")[1] == [("ana/", "work/a.py", "")]
 

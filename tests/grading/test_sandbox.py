@@ -101,7 +101,9 @@ def test_no_loop_outlives_its_limit(marker, marks, monkeypatch, code):
 @linux_only
 def test_a_flood_of_output_is_cut_off(marks):
     flood = "import os, stat\nfor fd in range(64):\n    try:\n        while stat.S_ISSOCK(os.fstat(fd).st_mode):\n"
-    found = marks(homework(pg_loss=flood + "            os.write(fd, bytes(65536))\n    except OSError:\n        pass"))
+    found = marks(
+        homework(pg_loss=flood + "            os.write(fd, bytes(65536))\n    except OSError:\n        pass")
+    )
     assert found["pg_loss"]["status"] == "error"
 
 
@@ -137,6 +139,8 @@ def test_a_server_that_died_is_replaced(marks, launcher):
 
 
 def test_a_sandbox_that_stops_working_stops_the_run_and_fails_nobody(marker, marks, monkeypatch):
-    monkeypatch.setattr(marker.sandbox._launcher, "run", lambda request: Ending({"unavailable": "no space"}, 0))
+    monkeypatch.setattr(
+        marker.sandbox._launcher, "run", lambda request: Ending({"unavailable": "no space"}, 0)
+    )
     with pytest.raises(CourseError, match="stopped working"):
         marks(homework("pg_loss"))

@@ -27,10 +27,11 @@ PATTERNS = {
         r"(?P<id>\d+)-\d+ - (?P<name>.+?) - (?P<time>\w+\.? \d+, \d{4} \d+[:_]?\d\d ?[AP]M)(?: - (?P<file>.+))?"
     ),
     "Canvas": (
-        r"(?P<name>[^\sA-Z]*?)(?P<late>_?(?i:late)_|(?<![^_]))(?P<id>(?<=anon_)[^_]+|(?<=_)\d+)"
+        r"(?:LATE_(?=anon_))?(?P<name>[^\sA-Z]*?)_(?P<late>(?i:late)_)?(?P<id>\d+|(?<=anon_)[^_]+)"
         r"_(?:\d+_(?P<file>.+)|(?:text|link)\.html)"
     ),
 }
+FLAT = ("Blackboard", "Canvas")  # Their downloads hold no folders.
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,10 @@ def _of_platform(name: str, entries: Sequence[Entry]) -> Roster | None:
     if index := next((entry for entry in entries if entry.name == GRADESCOPE_INDEX), None):
         return _gradescope(index, entries)
     for platform, pattern in PATTERNS.items():
-        matches = [(entry, re.fullmatch(pattern, entry.name)) for entry in entries]
+        matches = [
+            (entry, None if entry.children and platform in FLAT else re.fullmatch(pattern, entry.name))
+            for entry in entries
+        ]
         others = [entry for entry, match in matches if not match]
         if 2 * sum(map(_is_work, others)) < len(entries) - len(others) + 1 and len(others) < len(entries):
             by_hand = _named_after_students(
@@ -139,7 +143,7 @@ def _by_pattern(platform: str, matches: Sequence[tuple[Entry, re.Match[str]]]) -
             submission = found[source] = Submission(source, [student], time=time)
         elif time != submission.time:
             continue
-        submission.marked_late |= bool(fields.get("late"))
+        submission.marked_late |= bool(fields.get("late")) or entry.name.startswith("LATE_anon_")
         if platform == "Blackboard" and not fields["file"]:
             submission.students = [_from_receipt(entry, student)]
         else:

@@ -1,0 +1,170 @@
+"""Settings, sheets, late days and the term's gradebook."""
+
+import shutil
+from datetime import datetime
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from autograder.__main__ import main
+from autograder.staff.grading.dates import parse_moment
+from autograder.staff.grading.intake.platforms import Student
+from autograder.staff.grading.points.adjustments import read_adjustments
+from autograder.staff.grading.points.items import Item
+from autograder.staff.grading.points.lateness import days_late, settle
+from autograder.staff.grading.points.term import Score, Scores
+from autograder.staff.grading.settings import LatePolicy, load_settings
+from autograder.staff.grading.spreadsheets import to_csv
+from benchmarks.learning import all_presets
+from infrastructure.errors import ROOT, CourseError
+from tests.grading.conftest import rows_of, write_tree
+
+ITEMS = [Item("hw2.gae", "exercise", Decimal(12)), Item("Q1", "written", Decimal(2))]
+SHEET = "student,Q1,gae,extension,note\nJosé,1.5,,2,ill\n"
+
+
+def settings_from(text, folder):
+    return load_settings(write_tree(folder, {"course.toml": text}) / "course.toml")
+
+
+def test_the_courses_own_settings_grade_only_presets_that_exist_and_are_meant_to_learn():
+    for number, homework in load_settings().homeworks.items():
+        for name, experiment in homework.experiments.items():
+            assert experiment.threshold < all_presets([number])[name].target_return
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("format = 2", "Update the course"),
+        ("[late\n", "line 1"),
+        ('time_zone = "America/Los Angeles"', "America/Los_Angeles"),
+        ("[late]\nfree_day = 1", "Nearest: late.free_days"),
+        ("[late]\nfree_days = 1.5", "a whole number"),
+        ("[hw2]\npoints = { gea = 1 }", "hw2.gae"),
+        ("[hw2]\npoints = { gae = -1 }", "at least 0"),
+        ("[hw2]\npoints = { gae = nan }", "must be a number"),
+        ('[hw2]\ndue = "3/4/2026"', "day or its month"),
+        ("[hw2.experiments]\nppo_cartpole = { points = 1 }", "ppo_cartpole.threshold"),
+    ],
+)
+def test_bad_settings_name_the_cause(text, cause, tmp_path):
+    with pytest.raises(CourseError, match=cause):
+        settings_from(text, tmp_path)
+
+
+def test_each_course_gets_its_own_seed_and_keeps_it_out_of_git(tmp_path):
+    first, second = (settings_from("", tmp_path / name) for name in "ab")
+    assert first.seed() == first.seed() != second.seed()
+    assert (first.private / ".gitignore").read_text(encoding="utf-8") == "*\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "moment"),
+    [
+        ("2026-02-03", "2026-02-03 23:59:59"),
+        ("2026-02-03T09:15+01:00", "2026-02-03 09:15:00+01:00"),
+        ("13.02.2026 09:15", "2026-02-13 09:15:00"),
+        ("2/13/26 9:15 PM", "2026-02-13 21:15:00"),
+        ("Tuesday, February 3, 2026, 9:15 AM", "2026-02-03 09:15:00"),
+    ],
+)
+def test_dates_are_read_as_spreadsheets_write_them(text, moment):
+    assert str(parse_moment(text)) == moment
+
+
+@pytest.mark.parametrize("text", ["02/03/2026", "Feb 3", "46056", "3", "soon", "2026-02-03 09:15 PST", "-"])
+def test_a_doubtful_date_is_refused(text):
+    with pytest.raises(CourseError, match="Write it as"):
+        parse_moment(text)
+
+
+@pytest.mark.parametrize(
+    ("submitted", "grace", "days"),
+    [
+        ("2026-03-07 23:59:40", 0, 0),
+        ("2026-03-08 07:59+00:00", 0, 0),
+        ("2026-03-08 08:00+00:00", 0, 1),
+        ("2026-03-08 00:14", 15, 0),
+        ("2026-03-08 23:59", 0, 1),
+        ("2026-03-09 00:00", 0, 2),  # The clocks went forward, so only 23 hours have passed.
+    ],
+)
+def test_late_days_follow_the_courses_clocks(submitted, grace, days):
+    due, zone = datetime(2026, 3, 7, 23, 59), ZoneInfo("America/Los_Angeles")
+    assert days_late(parse_moment(submitted), due, zone, grace) == days
+
+
+@pytest.mark.parametrize(
+    ("days", "used", "score", "free"),
+    [
+        (0, 0, "87", 0),
+        (2, 0, "87", 2),
+        (3, 0, "76.125", 2),
+        (2, 2, "76.125", 1),
+        (2, 9, "65.25", 0),
+        (6, 0, "0", 0),
+    ],
+)
+def test_free_days_are_spent_before_points(days, used, score, free):
+    policy = LatePolicy(free_days=3, free_days_per_homework=2, percent_per_day=Decimal("12.5"), last_day=5)
+    settlement = settle(Decimal(87), None, days, used, policy)
+    assert (settlement.score, settlement.free_days) == (Decimal(score), free)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        SHEET.encode("utf-8-sig"),
+        SHEET.encode("cp1252"),
+        SHEET.replace(",", "\t").encode("utf-16"),
+        ("sep=;\r\n" + SHEET.replace(",", ";").replace("1.5", "1,5")).encode(),
+        ("Marks, week 2\n\n" + SHEET + ",,,,\n").encode(),
+        ' Student ,q1,HW2.GAE,Extension,hw3.polyak,homework\n José ,"1,5",,2 days,1,hw2\nBen,9,,,,3\n'.encode(),
+    ],
+)
+def test_adjustments_are_read_as_spreadsheets_save_them(data):
+    (row,) = read_adjustments("a.csv", data, 2, ITEMS, ())
+    assert (row.who[-1], row.values) == ("José", {"Q1": Decimal("1.5"), "extension": 2})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("student,Q1\nAna,3", "line 2: 'q1' must be from 0 to 2"),
+        ("student,Q1\nAna,good", "line 2: 'good' is not a number"),
+        ("student,Q2\nAna,1", "needs points under `written`"),
+        ("student,extention\nAna,1", "Nearest: extension"),
+        ("student,Q1\nRivera, Ana,1", "more cells than headings"),
+        ("student,Q1,q1\nAna,1,2", "two columns"),
+        ("student,Q1\n,1", "names no student"),
+        ("who,Q1\nAna,1", "a column named student"),
+        ("PK\3\4", "Save it as CSV"),
+    ],
+)
+def test_a_bad_sheet_names_the_line_and_the_cause(text, cause):
+    with pytest.raises(CourseError, match=cause):
+        read_adjustments("a.csv", text.encode(), 2, ITEMS, ())
+
+
+def test_a_formula_stays_text_and_a_number_stays_a_number():
+    row = ["=1+1", " @A1", "-2+3", "-", "-2", Decimal("-1.50"), Decimal(100)]
+    assert to_csv([row]) == "'=1+1,' @A1,'-2+3,-,-2,-1.5,100\r\n"
+
+
+def test_the_gradebook_spends_late_days_in_order_and_keeps_namesakes_apart(tmp_path, capsys):
+    shutil.copytree(ROOT / "tests/stored/grades-format-1", tmp_path / "two")
+    later = [(Student("Ana R.", "12"), 2), (Student("Ana Rivera", "13"), 2), (Student("ben"), 0)]
+    Scores(3, Decimal(50), [Score(who, Decimal(50), None, days, Decimal(50)) for who, days in later]).save(
+        tmp_path
+    )
+    settings_from("[late]\nfree_days = 3\npercent_per_day = 10", tmp_path)
+    options = ["--out", tmp_path / "term.csv", "--settings", tmp_path / "course.toml"]
+    assert main(["gradebook", *map(str, [tmp_path, tmp_path / "two", *options])]) == 0
+    assert [[*row.values()] for row in rows_of(tmp_path / "term.csv")] == [
+        ["Ana R.", "12", "ana@example.edu", "6", "45", "51", "150", "3", "0"],
+        ["Ana Rivera", "13", "", "", "50", "50", "150", "2", "1"],
+        ["ben", "", "", "0", "50", "50", "150", "0", "3"],
+    ]
+    assert "Grade it again with --earlier" in capsys.readouterr().out
