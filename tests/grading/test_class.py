@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from autograder.staff.grading.code.assembly import Program
-from autograder.staff.grading.intake.placing import Sources
+from autograder.staff.grading.intake.placing import place
 from autograder.staff.grading.marking.fingerprints import written_code
 from autograder.staff.grading.marking.worker import Marker
 from autograder.staff.grading.output.folder import OutputFolder
@@ -18,7 +18,7 @@ from benchmarks.made_up_class import blocks, core, renamed, zipped
 from infrastructure.errors import ROOT
 from infrastructure.executors import WorkerDied
 from tests.conftest import python
-from tests.grading.conftest import homework, rows_of, write_tree
+from tests.grading.conftest import as_files, homework, rows_of, write_tree
 from tests.grading.test_platforms import INDEX
 
 SIX = zipped(homework("pg_loss"))
@@ -75,8 +75,11 @@ def test_a_class_with_bad_submissions_gets_a_row_each_and_safe_files(grade, tmp_
 
     page = (tmp_path / "out/students/=1+1 & _b_/feedback.html").read_text(encoding="utf-8")
     report = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    (mistake,) = filter(
+        None, (test["extra_data"]["mistake"] for test in results(tmp_path, "=1+1 & _b_")["tests"])
+    )
     for text in (page, report):
-        assert "known mistake" in text
+        assert f" {mistake}<" in text or f"({mistake})" in text
         assert "&lt;script&gt;" in text
         assert "<script>" not in text
         assert "&amp; &lt;b&gt;" in text
@@ -178,7 +181,8 @@ def test_canvass_gradebook_is_filled_in(grade, tmp_path):
     ]
 
 
-MOODLE = """Identifier,Full name,Email address,Group,Grade,Maximum grade,Last modified (submission),Online text,Feedback comments
+MOODLE = """\
+Identifier,Full name,Email address,Group,Grade,Maximum grade,Last modified (submission),Online text,Feedback comments
 Participant 7,Ana Rivera,ana@example.edu,,,100.00,"Tuesday, February 3, 2026, 9:15 AM",=1+1,
 Participant 8,Ben,ben@example.edu,Team Red,,100.00,-,,Well argued.
 Participant 9,Cy,cy@example.edu,Team Red,,100.00,-,,
@@ -246,7 +250,7 @@ def test_a_stored_output_folder_is_read():
 
 def test_a_disguised_copy_is_a_similar_pair_and_a_shared_formula_is_not(key, marker):
     def prints(**answers):
-        program = Program(marker.course, Sources(homework(**answers)))
+        program = Program(marker.course, place(as_files(homework(**answers)), key.starter))
         return np.unique([n for r in core(2) for n in written_code(program, r.id, r.file)[1]]).astype(
             np.uint32
         )

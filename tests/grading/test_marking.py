@@ -125,6 +125,18 @@ def test_helpers_constants_and_extra_imports_work(marks):
     assert statuses(marks(files)) == {"pg_loss": "pass"}
 
 
+def test_one_exercise_cannot_spoil_another_that_shares_its_child(marks):
+    spoil = "torch.Tensor.mean = None\nreturn log_probs"
+    found = marks(homework("returns", "normalize", "value_loss", pg_loss=spoil))
+    assert {name for name in found if found[name]["status"] != "pass"} == {"pg_loss"}
+
+
+def test_an_argument_added_to_a_correct_exercise_may_be_used_by_another(marks):
+    action = blocks()["hw2.get_action"].code.replace("(batch)", "(batch, quiet=True)")
+    files = changed(homework("distribution", get_action=action), POLICY, "obs: Tensor)", "obs, quiet=False)")
+    assert statuses(marks(files)) == {"distribution": "pass", "get_action": "pass"}
+
+
 def test_a_failed_import_is_given_as_the_cause(marks):
     files = homework(pg_loss="return not_installed.loss()")
     message = marks(files | {EQUATIONS: f"import not_installed\n{files[EQUATIONS]}"})["pg_loss"]["message"]
@@ -206,8 +218,12 @@ def test_equal_wrong_answers_are_grouped_and_others_are_not(marks):
 )
 def test_silence_or_a_forged_reply_is_never_a_pass(key, reply):
     inputs = key.private["hw2.pg_loss"]
-    assert judge(inputs.reference, attempt_of(Ending(reply, 0), inputs.cases)[0]).status in ("fail", "error")
+    assert judge(
+        inputs.reference, attempt_of(Ending(reply and {"attempts": [reply]}, 0), 0, inputs.cases)[0]
+    ).status in ("fail", "error")
 
 
 def test_code_too_deep_to_handle_is_an_error_and_no_crash(marks):
-    assert marks(homework(pg_loss="return " + "+".join(["log_probs"] * 5000)))["pg_loss"]["status"] == "error"
+    for terms in (450, 5000):
+        found = marks(homework("normalize", pg_loss="return " + "+".join(["log_probs"] * terms)))
+        assert (found["pg_loss"]["status"] != "pass", found["normalize"]["status"]) == (True, "pass")

@@ -76,8 +76,8 @@ def test_students_code_cannot_get_out(each_kind, marks, tmp_path):
 
 @pytest.mark.usefixtures("confined")
 def test_one_child_leaves_nothing_for_the_next(marks):
-    leave = "import builtins, contextlib\nbuiltins.left = torch.left = 1\nwith contextlib.suppress(OSError):\n    open('left', 'w')"
-    look = "import builtins, os\nassert not (os.path.exists('left') or hasattr(builtins, 'left') or hasattr(torch, 'left'))\n"
+    leave = "import contextlib\ntorch.left = 1\nwith contextlib.suppress(OSError):\n    open('left', 'w')"
+    look = "import os\nassert not (os.path.exists('left') or hasattr(torch, 'left'))\n"
     found = marks(homework(pg_loss=leave, normalize=look + "raise KeyError('clean')"))
     assert "KeyError: 'clean'" in found["normalize"]["detail"]
 

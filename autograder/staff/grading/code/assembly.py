@@ -76,6 +76,11 @@ class Program:
         own = (part.message for part in self.broken.get(file, []) if re.search(mention, part.text))
         return None if exercise_id in self.functions else next(own, None)
 
+    def left_out(self, file: str) -> list[str]:
+        """The syntax errors outside the exercises, in this file and in the student's own modules."""
+        parts = [part for own in (file, *self.helpers) for part in self.broken.get(own, [])]
+        return [part.message for part in parts if "@exercise" not in part.text]
+
     def is_unwritten(self, exercise_id: str, file: str) -> bool:
         """Whether the function is as the starter had it. An older starter's may have another docstring."""
         if exercise_id not in self.functions:

@@ -15,7 +15,6 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 class _Statement:
     node: ast.stmt
     writes: set[str]
-    reads: set[str]
 
 
 def bound_names(node: ast.AST) -> Iterator[str]:
@@ -34,12 +33,12 @@ def bound_names(node: ast.AST) -> Iterator[str]:
 def prune(modules: Mapping[str, list[ast.stmt]], wanted: Collection[str]) -> dict[str, list[ast.stmt]]:
     """Keep what the `wanted` names rest on. Names are matched across files, which can only keep too much."""
     statements = {file: _statements(body) for file, body in modules.items()}
-    waiting = [statement for own in statements.values() for statement in own]
+    waiting = [statement for own in statements.values() for statement in own if statement.writes]
     live, kept = {*wanted, "*"}, set[ast.stmt]()
     while needed := [statement for statement in waiting if not live.isdisjoint(statement.writes)]:
         kept.update(statement.node for statement in needed)
-        live.update(*(statement.reads for statement in needed))
-        waiting = [statement for statement in waiting if statement.node not in kept]
+        if waiting := [statement for statement in waiting if statement.node not in kept]:
+            live.update(*(_reads(statement.node) for statement in needed))
     return {file: [node for node in body if node in kept] for file, body in modules.items()}
 
 
@@ -59,7 +58,7 @@ def _statements(body: list[ast.stmt]) -> list[_Statement]:
         elif not isinstance(node, ast.Import | ast.ImportFrom):
             called = [functions[name] for name in _reads(node) & functions.keys()]
             writes.update(*(_changed(part, variables) - _locals(part) for part in (node, *called)))
-        found.append(_Statement(node, writes, _reads(node)))
+        found.append(_Statement(node, writes))
     return found
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 MOST_JOINED = 30  # A string or a bracket can hold lines that look like the start of a statement.
 MOST_BROKEN = 200
+MOST_DEPTH = 100
 
 
 class Broken(NamedTuple):
@@ -63,7 +64,15 @@ def _try(source: str, file: str) -> list[ast.stmt] | SyntaxError:
         return error
     except (ValueError, RecursionError, MemoryError, OverflowError):
         return SyntaxError("Python cannot parse this")
-    return tree.body
+    return SyntaxError("it is nested too deeply") if _is_too_deep(tree) else tree.body
+
+
+def _is_too_deep(tree: ast.AST) -> bool:
+    """Python would take it, but the steps after this one would run out of stack."""
+    level = [tree]
+    for _ in range(MOST_DEPTH):
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    return bool(level)
 
 
 def _units(lines: list[str]) -> list[_Unit]:

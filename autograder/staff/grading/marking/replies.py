@@ -17,18 +17,18 @@ FAULTS = ("unsolved", "returned", "crash", "timeout")
 NO_REPLY = "no reply"
 
 
-def attempt_of(ending: Ending, cases: Sequence[CaseInfo]) -> tuple[Attempt, list[str]]:
-    """The attempt, and the errors of any statements that were skipped. The cases are ours, not the child's."""
+def attempt_of(ending: Ending, index: int, cases: Sequence[CaseInfo]) -> tuple[Attempt, list[str]]:
+    """One attempt, and the errors of any statements that were skipped. The cases are ours, not the child's."""
     if ending.reply is None:
         return Attempt(fault=_silence(ending.status)), []
-    reply = ending.reply
     try:
+        reply = ending.reply["attempts"][index]
         skipped = _texts(reply.get("skipped", []))[:3]
         if "fault" in reply:
             return Attempt(fault=_fault(reply["fault"])), skipped
         outcomes = [_outcome(outcome) for outcome, _ in zip(reply["outcomes"], cases, strict=True)]
         return Attempt(list(cases), outcomes, _texts(reply["parameters"])), skipped
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         return Attempt(
             fault=Fault("crash", NO_REPLY, "It damaged the results that its process sends back.")
         ), []

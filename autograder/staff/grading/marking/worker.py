@@ -11,7 +11,7 @@ from autograder.staff.grading.code.assembly import Course, Program
 from autograder.staff.grading.intake.placing import Sources
 from autograder.staff.grading.intake.runs import Run
 from autograder.staff.grading.key import Key, grader_digest
-from autograder.staff.grading.marking.exercises import mark_exercise
+from autograder.staff.grading.marking.exercises import Examiner
 from autograder.staff.grading.marking.experiments import mark_experiment
 from autograder.staff.grading.marking.fingerprints import written_code
 from autograder.staff.grading.marking.marks import Mark
@@ -71,19 +71,21 @@ class Marker:
         self.sandbox.close()
 
     def _mark_code(self, sources: Sources, deadline: float, late: Mark) -> dict[str, Any]:
-        marks: dict[str, Mark] = {}
-        written = {}
         try:
             program = Program(self.course, sources)
-            for name, inputs in self.key.private.items():
-                in_time = time.monotonic() < deadline
-                marks[name] = mark_exercise(name, program, marks, self.key, self.sandbox) if in_time else late
-                written[name] = written_code(program, name, inputs.reference.file)
+            examiner = Examiner(program, self.key, self.sandbox)
+            examiner.try_together()
+            for name in self.key.private:
+                if name not in examiner.marks and time.monotonic() < deadline:
+                    examiner.try_alone(name)
+            marks = {name: examiner.marks.get(name, late) for name in self.key.private}
+            written = {
+                name: written_code(program, name, own.reference.file)
+                for name, own in self.key.private.items()
+            }
         except (RecursionError, SyntaxError, MemoryError) as error:
             problem = f"Its code is nested too deeply, or is too odd, to be graded ({type(error).__name__})."
-            marks = {
-                name: marks.get(name) or Mark("error", problem, look=problem) for name in self.key.private
-            }
+            marks, written = dict.fromkeys(self.key.private, Mark("error", problem, look=problem)), {}
         return {
             "marks": {name: dataclasses.asdict(mark) for name, mark in marks.items()},
             "code": {name: code for name, (code, _) in written.items() if code},

@@ -54,12 +54,16 @@ def run(reading: int, writing: int, public: dict[str, Module]) -> NoReturn:
             reply(try_escapes(request))
         sys.meta_path.insert(0, MemoryImporter(public | request["modules"]))
         sys.meta_path.append(HelperImporter(request["helpers"]))
-        reply(_exercise(request, reply))
+        attempts: list[Message] = []
+        for exercise in request["exercises"]:
+            attempts.append(_attempt(request | exercise, lambda last: reply({"attempts": [*attempts, last]})))
+        reply({"attempts": attempts})
     finally:
         os._exit(1)
 
 
-def _exercise(request: Message, reply: Reply) -> Message:
+def _attempt(request: Message, reply: Reply) -> Message:
+    """Run every case of one exercise. At a time limit, `reply` gets the fault and ends the process."""
     skipped: list[str] = []
     setattr(builtins, SKIPPED, lambda: skipped.append(describe_crash(sys.exception() or Exception())))
     try:
