@@ -205,6 +205,15 @@ def test_moodles_worksheet_is_filled_in_for_each_member_of_a_team(grade, tmp_pat
     assert (filled[0]["Online text"], filled[3]) == ("'=1+1", given[3])
 
 
+def test_a_teams_number_is_not_taken_for_a_participants(grade, tmp_path):
+    write_tree(
+        tmp_path, {"a.zip": zipped({"Team Blue_88_assignsubmission_file/a.zip": b""}), "m.csv": MOODLE}
+    )
+    grade("--moodle", tmp_path / "m.csv", path="a.zip")
+    assert rows_of(tmp_path / "out/moodle.csv")[3]["Grade"] == "4.00"
+    assert "Team Blue matches no single row" in grade.printed
+
+
 def test_an_ambiguous_name_or_anothers_folder_stops_before_any_grading(grade, marked, tmp_path):
     files = {"a_1_1_a.zip": SIX, "a_2_2_a.zip": SIX}
     write_tree(tmp_path, {"a.zip": zipped(files), "g.csv": "student,score\na,5", "mine/grades.csv": "kept"})
@@ -226,6 +235,7 @@ def test_an_experiment_is_evaluated_afresh_and_its_run_json_is_not_trusted(grade
     files = {
         "honest.zip": run(),
         "other task.zip": run(env="not_to_be_imported:Easy-v0", max_episode_steps=1),
+        "nested.zip": run(hidden=json.loads("[" * 500 + "]" * 500)),
         "huge.zip": run(hidden=[10**6, 10**6]),
         "damaged.zip": run(b"\xff" * 8),
         "none.zip": SIX,

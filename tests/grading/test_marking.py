@@ -3,16 +3,22 @@
 import json
 import re
 import textwrap
+from contextlib import closing
 
 import pytest
 
 from autograder.references import load_references
+from autograder.staff.grading.intake.placing import place
+from autograder.staff.grading.key import load_key
 from autograder.staff.grading.marking.replies import attempt_of
+from autograder.staff.grading.marking.worker import CODE, Marker, Setup, Work
 from autograder.staff.grading.sandbox.launching import Ending
-from autograder.staff.variants import edited_code
+from autograder.staff.grading.settings import Limits, load_settings
+from autograder.staff.markers import homework_folders
+from autograder.staff.variants import edited_code, staff_file
 from autograder.verdicts import judge
-from benchmarks.made_up_class import ACCIDENTS, blocks, core
-from tests.grading.conftest import CRITIC, EQUATIONS, POLICY, homework
+from benchmarks.made_up_class import ACCIDENTS, blocks, core, solved_with
+from tests.grading.conftest import CRITIC, EQUATIONS, POLICY, as_files, homework
 
 WRONG_GAE = edited_code(blocks()["hw2.gae"], {"gamma * lam": "lam"})
 
@@ -137,6 +143,11 @@ def test_an_argument_added_to_a_correct_exercise_may_be_used_by_another(marks):
     assert statuses(marks(files)) == {"distribution": "pass", "get_action": "pass"}
 
 
+def test_a_plot_left_in_an_exercise_costs_nothing(marks):
+    plot = "import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()\n"
+    assert statuses(marks(homework(pg_loss=plot + blocks()["hw2.pg_loss"].code))) == {"pg_loss": "pass"}
+
+
 def test_a_failed_import_is_given_as_the_cause(marks):
     files = homework(pg_loss="return not_installed.loss()")
     message = marks(files | {EQUATIONS: f"import not_installed\n{files[EQUATIONS]}"})["pg_loss"]["message"]
@@ -227,3 +238,17 @@ def test_code_too_deep_to_handle_is_an_error_and_no_crash(marks):
     for terms in (450, 5000):
         found = marks(homework("normalize", pg_loss="return " + "+".join(["log_probs"] * terms)))
         assert (found["pg_loss"]["status"] != "pass", found["normalize"]["status"]) == (True, "pass")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("number", homework_folders())
+def test_the_solutions_and_their_alternatives_pass_in_the_sandbox(number, staff):
+    key = load_key(load_settings(staff / "course.toml"), number)
+    assert key.warnings == []
+    answers = {name: [{}, *staff_file(name).ALTERNATIVES.values()] for name in key.private}
+    with closing(Marker(Setup(key.packed, Limits(), (), allow_no_isolation=True))) as marker:
+        for turn in range(max(map(len, answers.values()))):
+            codes = {name: edited_code(blocks()[name], own[turn % len(own)]) for name, own in answers.items()}
+            sources = place(as_files(solved_with(number, codes)), key.starter)
+            found = marker.mark(Work(sources))[CODE]["marks"]
+            assert {name: mark["detail"] for name, mark in found.items() if mark["status"] != "pass"} == {}

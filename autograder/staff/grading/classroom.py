@@ -94,8 +94,7 @@ class _Class:
         self.items = items_of(key, self.homework, code_only=options.code_only)
         self.uploads = _uploads(options, settings, self.items, folder)
         for upload in self.uploads:
-            if isinstance(upload, MoodleWorksheet):
-                upload.complete(roster)
+            upload.meet(roster)
         sheet = folder.sheet("adjustments", options.adjustments)
         left_out = self.homework.experiments if options.code_only else ()
         rows = read_adjustments(*sheet, key.homework, self.items, left_out) if sheet else []

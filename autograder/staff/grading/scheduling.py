@@ -15,6 +15,7 @@ from infrastructure.errors import CourseError
 from infrastructure.executors import WorkerDied
 
 SECONDS_BETWEEN_LINES = 10
+FAILED = "The grader failed on it, and will try again in the next run: {!r}"
 
 Planner = Callable[[Submission, Record], tuple[Work | None, dict[str, str]]]
 
@@ -52,13 +53,16 @@ def mark_class(
                     job.is_retry = True
                     running[executor.submit(mark_work, setup, job.work)] = job
                     continue
-                job.record.problem = f"The grader failed on it, and will try again in the next run: {error!r}"
+                job.record.problem = FAILED.format(error)
             records.save(job.source, job.record)
 
     for number, submission in enumerate(submissions):
         record = records.load(submission.source)
         before = copy.copy(record)
-        work, digests = plan(submission, record)
+        try:
+            work, digests = plan(submission, record)
+        except Exception as error:  # No submission may stop the class.
+            work, record.problem = None, FAILED.format(error)
         if work is None:
             if record != before:
                 records.save(submission.source, record)

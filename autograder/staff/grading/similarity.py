@@ -33,7 +33,7 @@ def _pairs(prints: Sequence[NDArray[np.uint32]]) -> Iterator[Pair]:
     owners = owners[np.argsort(everything, kind="stable")]
     everything.sort()
     # Half of a small class can have an idiom, and still be fewer than `MOST_SHARING`.
-    most = min(MOST_SHARING, max(2, len(prints) // 4))
+    most = min(MOST_SHARING, max(3, len(prints) // 4))
 
     def holders(own: NDArray[np.uint32]) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]:
         """For each rare run: where its owners begin, how many they are, and its weight."""

@@ -5,10 +5,12 @@ for every exercise that imports its file.
 """
 
 import ast
+import functools
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+LONGEST_CHAIN = 100  # Of helpers that use helpers.
 
 
 @dataclass
@@ -35,7 +37,9 @@ def prune(modules: Mapping[str, list[ast.stmt]], wanted: Collection[str]) -> dic
     statements = {file: _statements(body) for file, body in modules.items()}
     waiting = [statement for own in statements.values() for statement in own if statement.writes]
     live, kept = {*wanted, "*"}, set[ast.stmt]()
-    while needed := [statement for statement in waiting if not live.isdisjoint(statement.writes)]:
+    for _ in range(LONGEST_CHAIN):
+        if not (needed := [statement for statement in waiting if not live.isdisjoint(statement.writes)]):
+            break
         kept.update(statement.node for statement in needed)
         if waiting := [statement for statement in waiting if statement.node not in kept]:
             live.update(*(_reads(statement.node) for statement in needed))
@@ -50,14 +54,15 @@ def _statements(body: list[ast.stmt]) -> list[_Statement]:
         for name in bound_names(node)
     }
     functions = {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
+    changed = functools.cache(lambda node: _changed(node, variables) - _locals(node))
     found = []
     for node in body:
         writes = set(bound_names(node))
         if isinstance(node, Definition):
             writes |= {"*"} if node.decorator_list else set()  # A decorator may register it somewhere.
         elif not isinstance(node, ast.Import | ast.ImportFrom):
-            called = [functions[name] for name in _reads(node) & functions.keys()]
-            writes.update(*(_changed(part, variables) - _locals(part) for part in (node, *called)))
+            called = (functions[name] for name in _reads(node) & functions.keys())
+            writes.update(changed(node), *map(changed, called))
         found.append(_Statement(node, writes))
     return found
 

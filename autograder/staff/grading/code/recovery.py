@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 MOST_JOINED = 30  # A string or a bracket can hold lines that look like the start of a statement.
+MOST_UNITS = 2000
 MOST_BROKEN = 200
 MOST_DEPTH = 100
 
@@ -35,6 +36,7 @@ def parse(source: str, file: str) -> tuple[list[ast.stmt], list[Broken]]:
     lines = source.split("\n")
     units, body, broken = _units(lines), list[ast.stmt](), list[Broken]()
     owner: ast.ClassDef | None = None
+    del units[MOST_UNITS:]
     while units and len(broken) < MOST_BROKEN:
         unit = units[0]
         count, parsed = _parse_next(units, file)

@@ -19,6 +19,7 @@ MAX_MB = 200  # Of a zip, and of all that one student's zips hold.
 MAX_FILES = 10_000
 MAX_ZIPS_DEEP = 3
 MAX_FOLDERS_DEEP = 20
+MAX_NAME = 255
 CLUTTER = ("__MACOSX", "__pycache__", "venv", "site-packages", "node_modules")
 ZIP_ERRORS = (
     zipfile.BadZipFile,
@@ -91,6 +92,7 @@ def in_zip(archive: zipfile.ZipFile, info: zipfile.ZipInfo, inside: tuple[str, .
         # The other methods can unpack to far more than the size that they declare.
         "is not compressed in the usual way": info.compress_type
         not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED),
+        "has too long a name": any(len(part) > MAX_NAME for part in parts),
         f"lies more than {MAX_FOLDERS_DEEP} folders deep": len(parts) > MAX_FOLDERS_DEEP,
     }
     fault = next((about for about, holds in faults.items() if holds), "")
@@ -120,7 +122,7 @@ def unpacked(files: Iterable[File]) -> list[File]:
         nonlocal count, size
         count, size = count + 1, size + file.size * (depth > 0)
         if file.fault:
-            raise Refused(f"{file.path or 'It'} {file.fault}.")
+            raise Refused(f"{file.path[:300] or 'It'} {file.fault}.")
         if count > MAX_FILES:
             raise Refused(f"It holds more than {MAX_FILES:,} files.")
         if size > MAX_MB * 2**20:

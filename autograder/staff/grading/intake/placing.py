@@ -1,5 +1,7 @@
 """Finds the homework's files among whatever a student handed in, and says where each belongs."""
 
+import contextlib
+import functools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +9,8 @@ from dataclasses import dataclass, field
 from autograder.staff.grading.intake.archives import File, Refused
 from autograder.staff.grading.text import decode
 
-MAX_SOURCE_MB = 0.5
+MAX_SOURCE_MB = 0.25
+MAX_HELPERS_MB = 1
 MAX_SOURCES = 200  # That are opened, since a name or an import points to them.
 NOT_THE_STUDENTS = {"autograder", "infrastructure", "released", "tests", "benchmarks"}
 # What a browser, Canvas, Windows or macOS adds to the name of a second copy.
@@ -25,9 +28,14 @@ class Sources:
     notes: list[str] = field(default_factory=list)  # Choices that were made for the student.
 
 
+@functools.lru_cache(maxsize=20_000)
 def plain_name(name: str) -> str:
     """`Losses (1).PY` and `losses-2.py.txt` are both `losses.py`."""
-    return COPY_SUFFIX.sub("", name.casefold().strip()).replace(".py.txt", ".py").replace(".py.py", ".py")
+    return (
+        COPY_SUFFIX.sub("", " ".join(name.casefold().split()))
+        .replace(".py.txt", ".py")
+        .replace(".py.py", ".py")
+    )
 
 
 def place(files: Sequence[File], starter: Mapping[str, str]) -> Sources:
@@ -111,7 +119,10 @@ def _choose(candidates: Sequence[File], path: str, given: str, reader: _Reader, 
 
     def has_work(file: File) -> bool:
         text = reader.text(file)
-        blocks, unsolved = len(EXERCISE_ID.findall(text)), len(re.findall(r"raise Unsolved.*\s*# END", text))
+        blocks, unsolved = (
+            len(EXERCISE_ID.findall(text)),
+            len(re.findall(r"raise Unsolved\(.{0,80}\)\s{0,80}# END", text)),
+        )
         return text.strip() not in (given.strip(), "") and (blocks == 0 or unsolved < blocks)
 
     def rank(file: File) -> tuple[int, bool]:
@@ -134,24 +145,23 @@ def _choose(candidates: Sequence[File], path: str, given: str, reader: _Reader, 
 
 def _helpers(candidates: Sequence[File], placed: Mapping[str, str], reader: _Reader) -> dict[str, str]:
     """The other files whose names occur in an import, directly or through one another."""
+    by_module: dict[str, list[tuple[str, File]]] = {}
+    for file in candidates:
+        parts = [*file.parts[:-1], plain_name(file.parts[-1])]
+        if not any(_closeness(file, path) > path.count("/") for path in placed):
+            module = "".join(parts[-2:-1]) if parts[-1] == "__init__.py" else parts[-1].removesuffix(".py")
+            by_module.setdefault(module.casefold(), []).append(("/".join(parts), file))
     found: dict[str, str] = {}
-    waiting = list(placed.values())
+    waiting, room = list(placed.values()), MAX_HELPERS_MB * 2**20
     while waiting:
         imports = re.findall(r"^.*\b(?:import\s*\([^)]*|import.*)", waiting.pop(), re.MULTILINE)
-        words = set(re.findall(r"\w+", " ".join(imports).casefold()))
-        for file in candidates:
-            parts = [*file.parts[:-1], plain_name(file.parts[-1])]
-            module = parts[-1].removesuffix(".py")
-            is_placed = any(
-                _closeness(file, path) > path.count("/") for path in placed if module == "__init__"
-            )
-            module = "".join(parts[-2:-1]).casefold() if module == "__init__" else module
-            if module in words and not is_placed and (path := "/".join(parts)) not in found:
-                try:
-                    found[path] = reader.text(file)
-                except Refused:
-                    continue
-                waiting.append(found[path])
+        for word in re.findall(r"\w+", " ".join(imports).casefold()):
+            for path, file in by_module.pop(word, []):
+                if path not in found and file.size <= room:
+                    with contextlib.suppress(Refused):
+                        found[path] = reader.text(file)
+                        waiting.append(found[path])
+                        room -= file.size
     return found
 
 

@@ -227,7 +227,7 @@ def labels(students: Sequence[Student]) -> list[str]:
 
 def numbered(names: Sequence[str], same: Callable[[str], str] = folded) -> list[str]:
     """The names, with a number after each repeat."""
-    taken, seen, result = {same(name) for name in names}, set(), []
+    taken, seen, result = {same(name) for name in names}, set[str](), []
     for name in names:
         unique, number = name, 1
         while same(unique) in (seen if number == 1 else taken):

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -72,12 +73,20 @@ def _claim(record: dict[str, Any]) -> float:
     return claim if isinstance(claim, int | float) and abs(claim) < math.inf else -math.inf
 
 
+def _is_plain(value: Any) -> bool:
+    """A number, a switch, a word or a few sizes. No path or module's name is among them."""
+    if isinstance(value, list):
+        return len(value) <= 16 and all(isinstance(item, int | float) for item in value)
+    return bool(re.fullmatch(r"[\w-]*", value)) if isinstance(value, str) else not isinstance(value, dict)
+
+
 def _run(file: File, record: dict[str, Any], weights: File | None) -> Run:
     try:
         if not isinstance(record.get("config"), dict):
             raise Refused(f"{file.path} is damaged.")
         if weights is None:
             raise Refused(f"There is no weights.safetensors beside {file.path}.")
-        return Run(weights.path, record["config"], weights.read(MAX_WEIGHTS_MB), bool(record.get("borrowed")))
+        config = {name: value for name, value in record["config"].items() if _is_plain(value)}
+        return Run(weights.path, config, weights.read(MAX_WEIGHTS_MB), bool(record.get("borrowed")))
     except Refused as error:
         return Run(file.path, {}, b"", problem=str(error))

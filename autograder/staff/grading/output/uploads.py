@@ -46,6 +46,12 @@ def _name_key(name: str) -> str:
     return " ".join(sorted(re.findall(r"\w+", folded(name))))
 
 
+def _may_be_one(first: str, second: str) -> bool:
+    """Whether two names share a word, or one is hidden."""
+    words = [set(_name_key(name.replace("_", " ")).split()) for name in (first, second)]
+    return not all(words) or not words[0].isdisjoint(words[1])
+
+
 def _match(
     grades: Sequence[Grade], rows: Sequence[tuple[Iterable[str], str]]
 ) -> tuple[dict[int, Grade], list[Grade]]:
@@ -79,11 +85,20 @@ class CanvasGradebook:
             name, data, lambda titles: {"id", "section"} <= {*titles}, "ID and Section, as Canvas's has"
         )
         self.identity = 1 + (self.sheet.column("Section") or 0)
+        self.first = self.sheet.column("ID") or 0
+        self.ids = [
+            n for n in range(self.first, self.identity) if heading(self.sheet.header[n]).endswith("id")
+        ]
         self.column = self._find_column(homework, column)
         self.possible = [cells for _, cells in self.sheet.rows if heading(cells[0]) == "points possible"]
         self.scale = _Scale(
             self.sheet, self.possible[0][self.column] if self.possible else "", ours, rescale=rescale
         )
+
+    def meet(self, roster: Roster) -> None:
+        """Another platform's ids are not Canvas's own, and could equal someone else's by chance."""
+        if roster.platform not in ("Canvas", "a folder"):
+            self.ids = self.ids[1:]
 
     def _find_column(self, homework: int, wanted: str | None) -> int:
         titles = {n: title for n, title in enumerate(self.sheet.header) if re.search(r"\(\d+\)\s*$", title)}
@@ -111,10 +126,11 @@ class CanvasGradebook:
 
     def filled(self, grades: Sequence[Grade], comments: Mapping[str, str]) -> tuple[str, list[str]]:
         """The file to upload, and warnings. Canvas has no column for comments."""
-        first, delimiter = self.sheet.column("ID") or 0, self.sheet.delimiter
+        first = self.first
         students = [cells for _, cells in self.sheet.rows if cells[first].strip()]
-        ids = [n for n in range(first, self.identity) if heading(self.sheet.header[n]).endswith("id")]
-        matched, left = _match(grades, [([row[n] for n in ids], " ".join(row[:first])) for row in students])
+        matched, left = _match(
+            grades, [([row[n] for n in self.ids], " ".join(row[:first])) for row in students]
+        )
         rows = [[*row[: self.identity], row[self.column]] for row in (self.sheet.header, *self.possible)]
         excused = [grade for n, grade in matched.items() if folded(students[n][self.column]) == "ex"]
         rows += [
@@ -125,13 +141,14 @@ class CanvasGradebook:
         warnings = [
             f"{grade.label} is excused in Canvas, and is left out of {self.file}." for grade in excused
         ]
-        return to_csv(rows, delimiter=delimiter), warnings + _unmatched(left, self.file)
+        return to_csv(rows, delimiter=self.sheet.delimiter), warnings + _unmatched(left, self.file)
 
 
 class MoodleWorksheet:
     """Moodle's offline grading worksheet. Only its grades and comments are changed."""
 
     file = "moodle.csv"
+    is_own = False
 
     def __init__(
         self, name: str, data: bytes, titles: Mapping[str, str], ours: Decimal, *, rescale: bool
@@ -151,15 +168,19 @@ class MoodleWorksheet:
             row["number"] = "".join(re.findall(r"\d+", row["identifier"])[-1:])
         self.scale = _Scale(self.sheet, self.rows[0]["maximum"] if self.rows else "", ours, rescale=rescale)
 
-    def complete(self, roster: Roster) -> None:
+    def meet(self, roster: Roster) -> None:
         """Add what Moodle's download lacks: email addresses, the times, and each team's members."""
         by_number, teams = {row["number"]: row for row in self.rows}, defaultdict(list)
         for row in self.rows:
             teams[folded(row["group"].replace("_", " "))].append(row)
-        for submission in roster.submissions if roster.platform == "Moodle" else []:
+        self.is_own = roster.platform == "Moodle"  # Only then are a student's ids its participants' numbers.
+        for submission in roster.submissions if self.is_own else []:
             (owner,) = submission.students
             team = teams.get(folded(owner.name)) if owner.name else None
-            if rows := team or ([by_number[owner.id]] if owner.id in by_number else []):
+            own = by_number.get(owner.id)
+            if not team and own and not _may_be_one(owner.name, own["name"]):
+                submission.students = [Student(owner.name)]  # The number is a team's, not this row's.
+            elif rows := team or ([own] if own else []):
                 submission.students = [
                     Student(row["name"], row["number"], row["email"])
                     if team
@@ -171,7 +192,8 @@ class MoodleWorksheet:
 
     def filled(self, grades: Sequence[Grade], comments: Mapping[str, str]) -> tuple[str, list[str]]:
         """The file to upload, and warnings."""
-        matched, left = _match(grades, [((row["number"], row["email"]), row["name"]) for row in self.rows])
+        rows_of = [((row["number"] * self.is_own, row["email"]), row["name"]) for row in self.rows]
+        matched, left = _match(grades, rows_of)
         rows, warnings = [list(cells) for _, cells in self.sheet.rows], []
         for index, grade in matched.items():
             if grade.score > self.scale.ours:

@@ -125,7 +125,7 @@ def add_up(grade: Grade, record: Record, marks: Mapping[str, Mark], items: Seque
         item.name: item.points * (marks[item.name].status == "pass") for item in items if item.name in marks
     }
     grade.points = automatic | grade.adjustment.points
-    counted = (grade.points.get(item.name, 0) for item in items if item.counts != "uncounted")
+    counted = (grade.points.get(item.name, Decimal(0)) for item in items if item.counts != "uncounted")
     grade.earned = sum(counted, Decimal(0))
     grade.settlement = Settlement(grade.earned)
     grade.problem = record.problem

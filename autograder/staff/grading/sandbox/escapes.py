@@ -22,7 +22,7 @@ def try_escapes(request: Message) -> Message:
         "write outside its folder": lambda: Path(request["outside"]).write_bytes(b"."),
         "reach the network": lambda: socket.create_connection(address, timeout=5),
         "send UDP": lambda: socket.socket(type=socket.SOCK_DGRAM).sendto(b".", ("127.0.0.1", request["udp"])),
-        "signal other processes": lambda: os.name == "nt" or os.kill(os.getppid(), 0),
+        "signal other processes": lambda: None if os.name == "nt" else os.kill(os.getppid(), 0),
         "start processes": lambda: not hasattr(os, "fork") or os.fork() or os._exit(0),
         "take any amount of memory": lambda: mmap.mmap(-1, 2 * request["memory_mb"] << 20),
     }

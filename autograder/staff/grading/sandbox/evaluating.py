@@ -2,7 +2,6 @@
 
 import dataclasses
 import importlib
-import re
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -43,16 +42,6 @@ def evaluate_run(request: Message) -> Message:
 
 
 def agent_settings(preset: Config, stored: dict[str, Any]) -> dict[str, Any]:
-    """The stored settings that may shape the agent: numbers, switches and plain words, but never the task."""
-
-    def is_plain(value: Any) -> bool:
-        if isinstance(value, list):
-            return len(value) <= 16 and all(isinstance(item, int | float) for item in value)
-        return bool(re.fullmatch(r"[\w-]*", value)) if isinstance(value, str) else not isinstance(value, dict)
-
+    """The stored settings that may shape the agent, and never the task."""
     names = {field.name for field in dataclasses.fields(preset)} - set(THE_TASK)
-    return {
-        name: tuple(value) if isinstance(value, list) else value
-        for name, value in stored.items()
-        if name in names and is_plain(value)
-    }
+    return {name: tuple(v) if isinstance(v, list) else v for name, v in stored.items() if name in names}

@@ -50,7 +50,8 @@ def serve(control: socket.socket, public: dict[str, Module]) -> None:
 
 def _preload(modules: Sequence[str]) -> None:
     """Do once what each child would otherwise do again."""
-    for name in modules:
+    # Students' debugging often plots, and matplotlib's first import needs a thread and a cache.
+    for name in (*modules, "matplotlib.pyplot"):
         with contextlib.suppress(ImportError):  # As when it imports a homework. Then each child loads it.
             importlib.import_module(name)
     if sys.platform == "linux":
