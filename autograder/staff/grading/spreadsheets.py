@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -12,7 +13,7 @@ from infrastructure.errors import CourseError
 
 DELIMITERS = ",;\t|"
 FORMULA = "=+-@\t\r"
-NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)")
+NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d\d?)?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def _padded(name: str, row: tuple[int, list[str]], width: int) -> tuple[int, lis
 
 def parse_number(text: str) -> Decimal:
     """With a decimal point or a decimal comma."""
-    text = text.strip().replace("−", "-")
+    text = unicodedata.normalize("NFKC", text).strip().replace("−", "-")
     if not NUMBER.fullmatch(text):
         raise CourseError(f"'{text}' is not a number.")
     return Decimal(text.replace(",", "."))

@@ -11,7 +11,8 @@ from autograder.staff.grading.text import decode
 
 MAX_SOURCE_MB = 0.25
 MAX_HELPERS_MB = 1
-MAX_SOURCES = 200  # That are opened, since a name or an import points to them.
+MAX_RENAMED = 50  # Files of unknown names that are searched for a missing file's exercises.
+MAX_SOURCES = 400  # That are opened, since a name or an import points to them.
 NOT_THE_STUDENTS = {"autograder", "infrastructure", "released", "tests", "benchmarks"}
 # What a browser, Canvas, Windows or macOS adds to the name of a second copy.
 COPY_SUFFIX = re.compile(r"(\s*\(\d+\)|-\d+|\s+\d+|[\s_-]+copy)+(?=\.|$)")
@@ -54,10 +55,11 @@ def place(files: Sequence[File], starter: Mapping[str, str]) -> Sources:
     for path, given in starter.items():
         name, ids = path.rpartition("/")[2], set(EXERCISE_ID.findall(given))
         try:
-            candidates = [file for file in by_name.get(name, []) if _may_be(file, path, packages)]
+            candidates = [file for file in by_name.get(name, []) if _may_be(file, path)]
             if ids:
+                renamed = [file for file in strangers if _may_be(file, path)][:MAX_RENAMED]
                 candidates = [file for file in candidates if reader.fits(file, ids, names.count(name) == 1)]
-                candidates = candidates or [file for file in strangers if reader.holds(file, ids)]
+                candidates = candidates or [file for file in renamed if reader.holds(file, ids)]
             elif names.count(name) > 1:
                 candidates = [file for file in candidates if _closeness(file, path) > path.count("/")]
             if candidates:
@@ -97,7 +99,7 @@ def _is_students(file: File, packages: set[str]) -> bool:
     return "released" not in folders and NOT_THE_STUDENTS.isdisjoint(folders[inside:])
 
 
-def _may_be(file: File, path: str, packages: set[str]) -> bool:
+def _may_be(file: File, path: str) -> bool:
     """Not if it lies in another homework's folder."""
     homeworks = [
         plain_name(part) for part in file.parts[:-1] if re.match(r"hw\d+_[a-z_]+$", plain_name(part))

@@ -11,7 +11,6 @@ from autograder.staff.grading.dates import parse_moment
 from autograder.staff.grading.intake.platforms import Roster, Student
 from autograder.staff.grading.points.grades import Grade
 from autograder.staff.grading.spreadsheets import (
-    NUMBER,
     Sheet,
     heading,
     parse_number,
@@ -27,7 +26,10 @@ class _Scale:
     """Writes scores as the sheet does, and on its scale."""
 
     def __init__(self, sheet: Sheet, theirs: str, ours: Decimal, *, rescale: bool) -> None:
-        self.maximum = parse_number(theirs) if NUMBER.fullmatch(theirs.strip()) else None
+        try:
+            self.maximum = parse_number(theirs) if theirs.strip() else None
+        except CourseError as error:
+            raise CourseError(f"{sheet.name} must give the homework's maximum in points. {error}") from error
         self.ours, self.mark = ours, "," if "," in theirs else "."
         if self.maximum not in (None, ours) and not (rescale and ours):
             raise CourseError(
@@ -90,6 +92,10 @@ class CanvasGradebook:
             n for n in range(self.first, self.identity) if heading(self.sheet.header[n]).endswith("id")
         ]
         self.column = self._find_column(homework, column)
+        if not 0 < self.first < self.identity <= self.column:
+            raise CourseError(
+                f"{name} must begin with Student, ID and Section, in that order, as Canvas exports it."
+            )
         self.possible = [cells for _, cells in self.sheet.rows if heading(cells[0]) == "points possible"]
         self.scale = _Scale(
             self.sheet, self.possible[0][self.column] if self.possible else "", ours, rescale=rescale

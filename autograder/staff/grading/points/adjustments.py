@@ -14,7 +14,7 @@ from autograder.staff.grading.text import clean_name, folded
 from infrastructure.errors import CourseError, unknown
 
 WHO = ("id", "email", "student")  # The first that is filled in says whose row it is.
-FOR_STAFF = ("note", "notes", "reason", "name", "section", "homework", "hw")
+FOR_STAFF = ("note", "notes", "comment", "comments", "remarks", "reason", "name", "section", "homework", "hw")
 FIELDS = ("extension", "due", "submitted", "score", "submission", "feedback")
 MAX_EXTENSION = 366
 
