@@ -109,14 +109,10 @@ def _given_names() -> set[str]:
     }
 
 
-def write_class(folder: Path, homework: int, size: int, *, written: int | None = None) -> dict[str, int]:
-    """A zip for each student, of which every tenth is broken. Returns the scores that they should get.
-
-    Args:
-        written: how many exercises each student attempts, from the first. The default is all the core ones.
-    """
+def write_class(folder: Path, homework: int, size: int) -> dict[str, int]:
+    """A zip for each student, of which every tenth is broken. Returns the scores that they should get."""
     folder.mkdir(parents=True, exist_ok=True)
-    exercises, scores = core(homework)[:written], {}
+    exercises, scores = core(homework), {}
     for number in range(size):
         rng, name = random.Random(number), f"student{number:04}"
         wrong = {exercise.id for exercise in exercises if rng.random() < WRONG_ANSWERS}

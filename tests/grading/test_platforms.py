@@ -92,12 +92,12 @@ DOWNLOADS = {
     "Blackboard": (
         {
             "HW_2_a_rivera_attempt_2026-02-03-09-15-00.txt": "Name: Ana Rivera (a_rivera)\nComments:",
-            "HW_2_a_rivera_attempt_2026-02-03-09-15-00_new_one.zip": "",
+            "HW_2_a_rivera_attempt_2026-02-03-09-15-00_new_attempt_2_one.zip": "",
             "HW_2_a_rivera_attempt_2026-02-01-09-15-00_old.zip": "",
             "HW_2_ben_attempt_2026-02-02-23-00-01_a.py": "",
         },
         [
-            ("Ana Rivera/a_rivera", "new_one.zip", "2026-02-03 09:15:00"),
+            ("Ana Rivera/a_rivera", "new_attempt_2_one.zip", "2026-02-03 09:15:00"),
             ("ben/ben", "a.py", "2026-02-02 23:00:01"),
         ],
     ),

@@ -13,7 +13,9 @@ import yaml
 from autograder.staff.grading.dates import parse_moment
 from autograder.staff.grading.intake.archives import MAX_MB, File
 from autograder.staff.grading.intake.downloads import Entry
+from autograder.staff.grading.intake.placing import NOT_THE_STUDENTS
 from autograder.staff.grading.text import clean_name, decode, folded
+from autograder.staff.markers import homework_folders
 from infrastructure.errors import CourseError
 
 GRADESCOPE_INDEX = "submission_metadata.yml"
@@ -22,7 +24,7 @@ ARCHIVE = re.compile(r"\.(zip|rar|7z|tgz|tar|tar\.\w+|gz|py|ipynb)$", re.IGNOREC
 # Each has the groups `name` and `id`, and may have `file` (the student's own name for it), `time` and `late`.
 PATTERNS = {
     "Moodle": r"(?P<name>.*?)_(?P<id>\d*)_?assignsubmission_(?:file|onlinetext|[a-z]+)_?(?P<file>.*)",
-    "Blackboard": r".*_(?P<name>(?P<id>[^_]+))_attempt_(?P<time>[^_.]+)(?:_(?P<file>.+)|\.txt)",
+    "Blackboard": r".*?_(?P<name>(?P<id>[^_]+))_attempt_(?P<time>\d[^_.]{7,})(?:_(?P<file>.+)|\.txt)",
     "Brightspace": (
         r"(?P<id>\d+)-\d+ - (?P<name>.+?) - (?P<time>\w+\.? \d+, \d{4} \d+[:_]?\d\d ?[AP]M)(?: - (?P<file>.+))?"
     ),
@@ -71,24 +73,23 @@ def read_roster(download: Entry, *, is_zip: bool) -> Roster:
     entries = download.children()
     if roster := _of_platform(download.name, entries):
         return roster
-    if len(entries) == 1 and entries[0].children and not _is_homework_folder(entries[0]):
+    if _is_one_students(entries):
+        advice = "Grade it with: pytest autograder --submission PATH"
+        raise CourseError(f"{download.name} is one student's work, not a class. {advice}")
+    if len(entries) == 1 and entries[0].children:
         inner = entries[0].children()  # It may only wrap the download, or it may be a class of one.
         if roster := _of_platform(entries[0].name, inner):
             return roster
-        if is_zip and not any(_is_homework_folder(entry) or entry.name.endswith(".py") for entry in inner):
+        if is_zip and not _is_one_students(inner) and not any(entry.name.endswith(".py") for entry in inner):
             entries = inner
-    if any(map(_is_homework_folder, entries)):
-        raise CourseError(
-            f"{download.name} is one student's work, not a class. Grade it with: pytest autograder --submission PATH"
-        )
-    return _named_after_students("a folder", entries, lambda name: name)
+    return _named_after_students("a folder", entries)
 
 
-def _is_homework_folder(entry: Entry) -> bool:
-    is_named_so = re.match(r"hw\d+_", entry.name) and entry.children
-    return bool(
-        is_named_so and entry.children and {"agents", "presets.py"} & {e.name for e in entry.children()}
-    )
+def _is_one_students(entries: Sequence[Entry]) -> bool:
+    """Whether the folders are those of the course itself."""
+    folders = {entry.name for entry in entries if entry.children}
+    homeworks = {folder.name for folder in homework_folders().values()}
+    return bool(folders & homeworks) and folders <= {*homeworks, *NOT_THE_STUDENTS, "docs", "runs"}
 
 
 def _of_platform(name: str, entries: Sequence[Entry]) -> Roster | None:
@@ -100,15 +101,13 @@ def _of_platform(name: str, entries: Sequence[Entry]) -> Roster | None:
             for entry in entries
         ]
         others = [entry for entry, match in matches if not match]
-        if 2 * sum(map(_is_work, others)) < len(entries) - len(others) + 1 and len(others) < len(entries):
-            by_hand = _named_after_students(
-                platform, others, lambda name: name
-            )  # Such as work sent by email.
+        if len(entries) - len(others) > sum(map(_is_work, others)):
+            by_hand = _named_after_students(platform, others)  # Such as work that came by email.
             found = _by_pattern(platform, [(entry, match) for entry, match in matches if match])
             return Roster(platform, found + by_hand.submissions, by_hand.ignored)
     prefix = name.removesuffix("submissions")
     if name.endswith("-submissions") and entries and all(entry.name.startswith(prefix) for entry in entries):
-        return _named_after_students("GitHub Classroom", entries, lambda name: name.removeprefix(prefix))
+        return _named_after_students("GitHub Classroom", entries, prefix)
     return None
 
 
@@ -116,14 +115,12 @@ def _is_work(entry: Entry) -> bool:
     return bool(entry.children or ARCHIVE.search(entry.name))
 
 
-def _named_after_students(
-    platform: str, entries: Sequence[Entry], student_of: Callable[[str], str]
-) -> Roster:
+def _named_after_students(platform: str, entries: Sequence[Entry], prefix: str = "") -> Roster:
     """`ana.zip` beside `ana/` is one student's, as after a zip has been opened in place."""
     found: dict[str, Submission] = {}
     for entry in filter(_is_work, entries):
         name = entry.name if entry.children else ARCHIVE.sub("", entry.name)
-        submission = found.setdefault(name, Submission(name, [Student(student_of(name))]))
+        submission = found.setdefault(name, Submission(name, [Student(name.removeprefix(prefix))]))
         submission.uploads.append((entry, "" if entry.children else entry.name))
     return Roster(platform, list(found.values()), [entry.name for entry in entries if not _is_work(entry)])
 
@@ -163,8 +160,8 @@ def _blackboard_title(names: Sequence[str]) -> str:
 def _from_receipt(entry: Entry, student: Student) -> Student:
     receipt = next(iter(entry.files()))
     text = "" if receipt.fault or receipt.size > 2**20 else decode(receipt.read(1))
-    named = re.match(r"Name: *(.+?)(?: \((.+)\))? *$", text, re.MULTILINE)
-    return Student(clean_name(named[1]), student.id) if named else student
+    named = re.match(r"Name: *(.+?)(?: \(([^()]+)\))? *$", text, re.MULTILINE)
+    return Student(clean_name(named[1]), clean_name(named[2] or student.id)) if named else student
 
 
 def _time(text: str) -> datetime | None:
@@ -177,21 +174,20 @@ def _time(text: str) -> datetime | None:
 
 def _gradescope(index: Entry, entries: Sequence[Entry]) -> Roster:
     records = _gradescope_records(decode(next(iter(index.files())).read(10 * MAX_MB)))
-    roster = _named_after_students(
-        "Gradescope", [entry for entry in entries if entry != index], lambda name: name
-    )
+    roster = _named_after_students("Gradescope", [entry for entry in entries if entry != index])
     present = {submission.source for submission in roster.submissions}
     roster.submissions.extend(Submission(name, [Student(name)]) for name in records if name not in present)
     for submission in roster.submissions:
         record = records.get(submission.source, {})
         people = [
-            [clean_name(person.get(key) or "") for key in (":name", ":sid", ":email")]
+            [clean_name(str(person.get(key, ""))) for key in (":name", ":sid", ":email")]
             for person in record.get(":submitters") or []
+            if isinstance(person, dict)
         ]
         submission.students = [
             Student(name or email, sid, email) for name, sid, email in people
         ] or submission.students
-        submission.time = _time(record.get(":created_at") or "")
+        submission.time = _time(str(record.get(":created_at")))
     return roster
 
 
@@ -204,6 +200,8 @@ def _gradescope_records(text: str) -> dict[str, Any]:
         wanted |= bool(re.match(r"[^\s:][^:]*:\s*$", line))
         if wanted and line.rstrip() not in ("---", "..."):
             kept.append(line)
+    if any(re.search(r"[:-] \*\w+$", line) for line in kept):  # An alias may refer to what was left out.
+        kept = [line for line in text.split("\n") if line.rstrip() not in ("---", "...")]
     try:
         records = yaml.load("\n".join(kept), yaml.BaseLoader)  # Only strings, so an id keeps its zeros.
     except yaml.YAMLError as error:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from autograder.staff.grading.code.assembly import Program
 from autograder.staff.grading.key import Inputs, Key
 from autograder.staff.grading.marking.marks import Mark
-from autograder.staff.grading.marking.replies import NO_REPLY
 from autograder.staff.grading.marking.trials import Judged, digest_of_outputs, try_out
 from autograder.staff.grading.sandbox.runner import Sandbox
 
@@ -49,7 +48,7 @@ class Examiner:
         mark = Mark("fail" if verdict.status == "blocked" else verdict.status, detail=verdict.message)
         if attempt.fault and attempt.fault.kind == "timeout":
             limit = f"It did not finish within {self.sandbox.limits.seconds:g} s for a case."
-            look = f"{name} was stopped at a hard limit." * (attempt.fault.summary == NO_REPLY)
+            look = f"{name} ran out of time."
             mark = replace(
                 mark, message=f"{limit} Is there a loop that never ends?", outputs="time", look=look
             )

@@ -14,7 +14,6 @@ from autograder.worker import Attempt
 MAX_TEXT = 3000
 MAX_ITEMS = 200
 FAULTS = ("unsolved", "returned", "crash", "timeout")
-NO_REPLY = "no reply"
 
 
 def attempt_of(ending: Ending, index: int, cases: Sequence[CaseInfo]) -> tuple[Attempt, list[str]]:
@@ -30,15 +29,15 @@ def attempt_of(ending: Ending, index: int, cases: Sequence[CaseInfo]) -> tuple[A
         return Attempt(list(cases), outcomes, _texts(reply["parameters"])), skipped
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         return Attempt(
-            fault=Fault("crash", NO_REPLY, "It damaged the results that its process sends back.")
+            fault=Fault("crash", "no reply", "It damaged the results that its process sends back.")
         ), []
 
 
 def _silence(status: int | None) -> Fault:
     killed = [-number for name in ("SIGKILL", "SIGXCPU") if (number := getattr(signal, name, None))]
     if status is None or status in killed:
-        return Fault("timeout", NO_REPLY, "Its process was stopped at a limit on time, memory or output.")
-    return Fault("crash", NO_REPLY, "It ended the Python process before there was a result.")
+        return Fault("timeout", "no reply", "Its process was stopped at a limit on time, memory or output.")
+    return Fault("crash", "no reply", "It ended the Python process before there was a result.")
 
 
 def _outcome(stored: dict[str, Any]) -> Outcome:

@@ -1,5 +1,6 @@
 """The class's report: how it went, what to teach on Monday, and what a person should look at."""
 
+import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -32,6 +33,11 @@ class Group:
     grades: list[Grade]
     code: str
     detail: str
+
+    @property
+    def headline(self) -> str:
+        """The first line that is not a place in a traceback."""
+        return next((line for line in self.detail.split("\n") if not re.match(r"\s|\S+:\d+$", line)), "")
 
 
 class Report:
