@@ -125,11 +125,11 @@ def add_up(grade: Grade, record: Record, marks: Mapping[str, Mark], items: Seque
         item.name: item.points * (marks[item.name].status == "pass") for item in items if item.name in marks
     }
     grade.points = automatic | grade.adjustment.points
-    counted = (grade.points.get(item.name, Decimal(0)) for item in items if item.counts != "uncounted")
-    grade.earned = sum(counted, Decimal(0))
+    counted = [item.name for item in items if item.counts != "uncounted"]
+    grade.earned = sum((grade.points.get(name, Decimal(0)) for name in counted), Decimal(0))
     grade.settlement = Settlement(grade.earned)
     grade.problem = record.problem
-    reasons = [record.problem, *record.notes, *(mark.look for mark in marks.values())]
+    reasons = [record.problem, *record.notes, *(marks[name].look for name in counted if name in marks)]
     grade.looks += dict.fromkeys(filter(None, reasons))
 
 
