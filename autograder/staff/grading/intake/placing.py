@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -110,9 +111,7 @@ def _may_be(file: File, path: str) -> bool:
 def _closeness(file: File, path: str) -> int:
     """How many parts of the path match, from its end."""
     pairs = zip(reversed(file.parts), reversed(path.split("/")), strict=False)
-    return next((n for n, (ours, theirs) in enumerate(pairs) if plain_name(ours) != theirs), None) or min(
-        len(file.parts), path.count("/") + 1
-    )
+    return sum(1 for _ in itertools.takewhile(lambda pair: plain_name(pair[0]) == pair[1], pairs))
 
 
 def _choose(candidates: Sequence[File], path: str, given: str, reader: _Reader, notes: list[str]) -> str:
@@ -128,7 +127,7 @@ def _choose(candidates: Sequence[File], path: str, given: str, reader: _Reader, 
         return text.strip() not in (given.strip(), "") and (blocks == 0 or unsolved < blocks)
 
     def rank(file: File) -> tuple[int, bool]:
-        closeness = _closeness(file, path) if plain_name(file.parts[-1]) == name else 0
+        closeness = _closeness(file, path)
         return closeness, closeness > 1 and file.parts[-1].casefold() == name
 
     worked = [file for file in candidates if has_work(file)] or candidates[:1]
