@@ -1,0 +1,92 @@
+"""Records a homework's answer key. It reads its request from standard input, which keeps the seed out of `ps`."""
+
+import ast
+import dataclasses
+import gc
+import importlib
+import json
+import sys
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from autograder.loading import HomeworkImporter
+from autograder.references import load_references
+from autograder.staff.grading.key import FORMAT, Inputs, grader_digest
+from autograder.staff.grading.marking.seeds import SeedTrial, derived_seed
+from autograder.staff.markers import Block, all_blocks, homework_folders, python_files
+from autograder.staff.starter import unsolved, with_imports
+from autograder.worker_main import prepare_torch
+from infrastructure.errors import ROOT
+from infrastructure.files import read_text, write_atomically
+from infrastructure.terminal import exit_status
+
+
+def make_key(homework: int, secret: str) -> dict[str, Any]:
+    blocks, folders = all_blocks(), homework_folders()
+    texts = {
+        path.relative_to(ROOT).as_posix(): read_text(path)
+        for number in with_imports([homework])
+        for path in python_files(folders[number])
+        if path.name not in (f"hw{number}.py", f"run_hw{number}.py", "autograder.py")
+    }
+    references = [reference for reference in load_references().values() if reference.homework == homework]
+    private, public, warnings, importer = {}, {}, [], HomeworkImporter()
+    for reference in references:
+        seeds = SeedTrial(blocks[reference.id], reference, importer)
+        chosen, flaws = seeds.choose(secret)
+        public[reference.id], private[reference.id] = _stored(seeds.public), _stored(chosen)
+        warnings += [f"{reference.id}: {flaw}" for flaw in flaws]
+    needs = {reference.id: sorted(set(_needs(reference.id, blocks))) for reference in references}
+    package = folders[homework].name
+    return {
+        "format": FORMAT,
+        "homework": homework,
+        "package": package,
+        "presets": list(importlib.import_module(f"{package}.presets").PRESETS),
+        "starter": {file: unsolved(text, file) for file, text in texts.items()},
+        "solved": {blocks[name].file: texts[blocks[name].file] for own in needs.values() for name in own},
+        "needs": needs,
+        "preload": [
+            f"autograder.checks.hw{homework}",
+            *sorted({n for t in texts.values() for n in _imports(t)}),
+        ],
+        "grader": grader_digest(homework),
+        "experiment_seed": derived_seed(secret, package),
+        "warnings": warnings,
+        "private": private,
+        "public": public,
+    }
+
+
+def _stored(inputs: Inputs) -> dict[str, Any]:
+    cases = [case.to_json() for case in inputs.cases]
+    return {"seed": inputs.seed, "cases": cases, "reference": dataclasses.asdict(inputs.reference)}
+
+
+def _needs(exercise_id: str, blocks: Mapping[str, Block]) -> Iterator[str]:
+    for need in blocks[exercise_id].needs:
+        yield need
+        yield from _needs(need, blocks)
+
+
+def _imports(text: str) -> Iterator[str]:
+    """What a file imports at its top, other than homework."""
+    for node in ast.parse(text).body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            names = [node.module or ""] if isinstance(node, ast.ImportFrom) else [a.name for a in node.names]
+            yield from (name for name in names if name and not name.startswith("hw"))
+
+
+def main() -> int:
+    request = json.load(sys.stdin)
+    prepare_torch()
+    gc.freeze()
+    key = make_key(request["homework"], request["seed"]) | {"name": request["name"]}
+    write_atomically(Path(request["path"]), zlib.compress(json.dumps(key).encode()))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(exit_status(main))
