@@ -44,6 +44,8 @@ def check_wiring(homeworks: Sequence[int], agents: Sequence[str]) -> bool:
     for name in agents:
         if name not in subjects:
             raise unknown("agent", name, subjects)
+    if not subjects:
+        print("These homeworks have no agent that the probe tasks apply to.")
     all_passed = True
     for name in agents or subjects:
         try:

@@ -10,10 +10,8 @@ This module imports nothing heavy, so a new process is watching its parent well 
 """
 
 import multiprocessing
-import os
 import pickle
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,6 +21,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from infrastructure.errors import CourseError, describe_crash, student_frames
+from infrastructure.parallel import exit_with_parent
 
 Order = TypeVar("Order")
 Result = TypeVar("Result")
@@ -158,7 +157,7 @@ class ActorPool(Generic[Order, Result]):
 def _work(job: bytes, pipe: Any) -> None:
     """An actor's life. Ctrl-C reaches it too, and it leaves the talking to the learner."""
     with suppress(KeyboardInterrupt, EOFError, OSError):
-        threading.Thread(target=_exit_with_parent, daemon=True).start()
+        exit_with_parent()
         try:
             fulfil, result = _load(job)(), None
             while True:
@@ -190,9 +189,3 @@ def _cannot_send(error: Exception) -> CourseError:
         f"Cannot send this config to an actor process: {error}.\n"
         "Actors import their code from files, so define its class at the top level of one, or use --actors 0."
     )
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

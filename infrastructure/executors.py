@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import queue
 import signal
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -14,7 +13,7 @@ from typing import Any, TypeVar
 import psutil
 
 from infrastructure.errors import CourseError
-from infrastructure.parallel import available_cores
+from infrastructure.parallel import available_cores, exit_with_parent
 
 T = TypeVar("T")
 
@@ -128,14 +127,8 @@ def _is_alive(process: psutil.Process) -> bool:
 
 def _start_worker() -> int:
     """Runs in a new process. Ctrl-C is its parent's business, and it ends when its parent does."""
-
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    exit_with_parent()
     return os.getpid()
 
 

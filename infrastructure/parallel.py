@@ -40,6 +40,17 @@ def run_in_parallel(jobs: Sequence[Callable[[], int]]) -> list[int]:
     return [process.exitcode or 0 for process in processes]
 
 
+def exit_with_parent() -> None:
+    """From now on, this spawned process ends at once when the one that started it does."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def _run_job(job: Callable[[], int]) -> None:
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     sys.exit(exit_status(job))

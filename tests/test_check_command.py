@@ -20,6 +20,9 @@ def test_one_bug_fails_once_and_blocks_what_needs_it(course):
         "hw2.gae": ("fail", "gae-trace-missing-gamma"),
         "hw2.a2c_update": ("blocked", None),
         "hw2.ppo_update": ("blocked", None),
+        "hw2.a2c_lstm_update": ("blocked", None),
+        "hw2.ppo_lstm_update": ("blocked", None),
+        "hw2.daac_update": ("blocked", None),
     }
     assert process.returncode == 1
     for words in (

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import RandomState
 
-from autograder.checks.hw2.updates import CHOICE, _build, rollout_case
+from autograder.checks.hw2.updates import CHOICE, build_agent, rollout_case
 from autograder.checks.inputs import column, draw, streams, tags_of
 from autograder.probes import Case, Function, Inputs, Outputs, WrongType, equation, probe, tensor
 from autograder.updates import effect_of
@@ -75,7 +75,7 @@ def impala_update(function: Function, rng: RandomState) -> Iterator[Case]:
     def call(given: Inputs) -> Outputs:
         from hw2_policy_gradient.agents.impala_agent import IMPALAAgent, IMPALAConfig
 
-        agent, rollout = _build(IMPALAAgent, IMPALAConfig, given)
+        agent, rollout = build_agent(IMPALAAgent, IMPALAConfig, given)
         rollout = dataclasses.replace(rollout, extras={"logits": given["behaviour logits"]})
         return effect_of(lambda: function(agent, rollout), agent)
 

@@ -43,7 +43,7 @@ def a2c_lstm_update(function: Function, rng: RandomState) -> Iterator[Case]:
     def call(given: Inputs) -> Outputs:
         from hw2_policy_gradient.agents.a2c_lstm_agent import A2CLSTMAgent, A2CLSTMConfig
 
-        agent = _build(A2CLSTMAgent, A2CLSTMConfig, given)
+        agent = build_agent(A2CLSTMAgent, A2CLSTMConfig, given)
         return effect_of(lambda: function(agent, _as_acted(agent, given)), agent)
 
     for about, columns in ROLLOUTS:
@@ -103,7 +103,7 @@ def ppo_lstm_update(function: Function, rng: RandomState) -> Iterator[Case]:
     def call(given: Inputs) -> Outputs:
         from hw2_policy_gradient.agents.ppo_lstm_agent import PPOLSTMAgent, PPOLSTMConfig
 
-        agent = _build(PPOLSTMAgent, PPOLSTMConfig, given)
+        agent = build_agent(PPOLSTMAgent, PPOLSTMConfig, given)
         agent.orders = lambda count: list(given["orders"])
         one_step = len(given["orders"]) == 1
         return effect_of(lambda: function(agent, _as_acted(agent, given)), agent, one_step=one_step)
@@ -153,7 +153,7 @@ def _recurrent_case(
     return dataclasses.replace(case, inputs=case.inputs | own, about=f"{about}; a small LSTM, and SGD")
 
 
-def _build(agent_class: Any, config_class: Any, given: Inputs) -> Any:
+def build_agent(agent_class: Any, config_class: Any, given: Inputs) -> Any:
     from hw2_policy_gradient.critics.value_critic import ValueCritic
     from hw2_policy_gradient.policies.lstm_memory import LSTMMemory
 

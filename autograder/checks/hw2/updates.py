@@ -68,7 +68,7 @@ def settings_of(config_class: Any, given: Inputs) -> Any:
     )
 
 
-def _build(agent_class: Any, config_class: Any, given: Inputs) -> tuple[Any, Rollout]:
+def build_agent(agent_class: Any, config_class: Any, given: Inputs) -> tuple[Any, Rollout]:
     from hw2_policy_gradient.critics.value_critic import ValueCritic
 
     policy = make_policy(given["policy weight"], given.get("log_std"))
@@ -82,7 +82,7 @@ def reinforce_update(function: Function, rng: RandomState) -> Iterator[Case]:
     def call(given: Inputs) -> Outputs:
         from hw2_policy_gradient.agents.reinforce_agent import ReinforceAgent, ReinforceConfig
 
-        agent, rollout = _build(ReinforceAgent, ReinforceConfig, given)
+        agent, rollout = build_agent(ReinforceAgent, ReinforceConfig, given)
         return effect_of(lambda: function(agent, rollout), agent)
 
     padded = ("..X.|", "....X", ".|X..")
@@ -125,7 +125,7 @@ def a2c_update(function: Function, rng: RandomState) -> Iterator[Case]:
     def call(given: Inputs) -> Outputs:
         from hw2_policy_gradient.agents.a2c_agent import A2CAgent, A2CConfig
 
-        agent, rollout = _build(A2CAgent, A2CConfig, given)
+        agent, rollout = build_agent(A2CAgent, A2CConfig, given)
         return effect_of(lambda: function(agent, rollout), agent)
 
     for about, columns, action in ACTOR_CRITIC_ROLLOUTS:
@@ -139,7 +139,7 @@ def ppo_update(function: Function, rng: RandomState) -> Iterator[Case]:
     def call(given: Inputs) -> Outputs:
         from hw2_policy_gradient.agents.ppo_agent import PPOAgent, PPOConfig
 
-        agent, rollout = _build(PPOAgent, PPOConfig, given)
+        agent, rollout = build_agent(PPOAgent, PPOConfig, given)
         planned = given["minibatches"]
         agent.minibatches = lambda count: (rows[rows < count] for rows in planned)
         return effect_of(lambda: function(agent, rollout), agent, one_step=len(planned) == 1)
