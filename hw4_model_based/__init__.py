@@ -1,0 +1,1 @@
+"""Homework 4: model-based RL, from a learned simulator to planning and MBPO."""

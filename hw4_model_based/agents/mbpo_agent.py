@@ -1,0 +1,115 @@
+"""Model-based policy optimisation (Janner et al., 2019): SAC, fed mostly on short rollouts in a model."""
+
+from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
+
+import torch
+from matplotlib.figure import Figure
+
+from hw3_q_actor_critic.agents.sac_agent import SACAgent, SACConfig
+from hw4_model_based.agents.model_based import ModelBasedConfig
+from hw4_model_based.models.dynamics import DynamicsModel
+from hw4_model_based.models.rollouts import imagine
+from hw4_model_based.models.transitions import Transitions
+from infrastructure.agent import Agent, Array, Decision, Metrics, State
+from infrastructure.config import bounded
+from infrastructure.envs import Spaces
+from infrastructure.envs.known_rewards import Rules, rules_of
+from infrastructure.evaluation import evaluate
+from infrastructure.exercises import exercise
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.replay_buffer import Batch
+from infrastructure.rl_trainer import VALIDATION_EPISODES, Trainer
+from infrastructure.seeds import validation_seeds
+
+
+@exercise("hw4.mixed_batch")
+def mixed_batch(real: Transitions, imagined: Transitions, *, size: int, real_share: float) -> Transitions:
+    """Draw a batch with a set share of real transitions, and imagined ones for the rest.
+
+    Exactly `round(real_share * size)` rows are real. Each row is drawn uniformly from its own source, with
+    replacement, since a source can be smaller than its part of the batch. Use torch's global generator.
+
+    Args:
+        real, imagined: neither is empty. Index them to pick rows, and see `Transitions.join`.
+        real_share: from 0 to 1, both included.
+
+    Returns:
+        `size` transitions, in any order. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    count = round(real_share * size)
+    real_rows = torch.randint(len(real), (count,))
+    imagined_rows = torch.randint(len(imagined), (size - count,))
+    return Transitions.join([real[real_rows], imagined[imagined_rows]])
+    # END SOLUTION
+
+
+@dataclass(frozen=True, kw_only=True)
+class MBPOConfig(ModelBasedConfig):
+    # Rollouts that are imagined after each refit. They replace the last ones.
+    rollouts: int = bounded(2000, low=1)
+    # The steps in each of them, H.
+    horizon: int = bounded(3, low=1)
+    # The share of SAC's batches that is real. At 1 no model is fitted, which leaves plain SAC.
+    real_share: float = bounded(0.1, 0, 1)
+    # SAC's gradient steps after each refit.
+    sac_steps: int = bounded(200, low=1)
+    # Transitions in each of those steps.
+    sac_batch_size: int = bounded(128, low=1)
+    # SAC's temperature, α.
+    alpha: float = bounded(0.1, low=1e-12)
+    # How far SAC's target critics move at each step, τ.
+    tau: float = bounded(0.02, 1e-9, 1)
+
+    @property
+    def uses_model(self) -> bool:
+        return self.real_share < 1
+
+    def make_agent(
+        self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+    ) -> "MBPOAgent":
+        rules = rules_of(self.env)
+        sac_config = SACConfig(hidden=self.hidden, alpha=self.alpha, tau=self.tau)
+        sac = sac_config.make_agent(spaces, make_optimizer, device)
+        return MBPOAgent(sac, self.make_model(spaces, make_optimizer, device), rules, self)
+
+    def measure(self, trainer: Trainer) -> Metrics:
+        """A run has too few episodes of its own to show when the policy became good."""
+        seeds = validation_seeds(trainer.seed, VALIDATION_EPISODES)
+        returns = evaluate(trainer.agent, trainer.normalizer, self.make_envs, seeds)
+        return {"validation_return": fmean(returns), "sac_steps": trainer.updates * self.sac_steps}
+
+    def figures(self, trainer: Trainer) -> dict[str, Figure]:
+        return super().figures(trainer) if self.uses_model else {}
+
+
+class MBPOAgent(Agent[Batch]):
+    """Wraps homework 3's agent, which cannot tell an imagined transition from a real one."""
+
+    def __init__(self, sac: SACAgent, model: DynamicsModel, rules: Rules, config: MBPOConfig) -> None:
+        super().__init__()
+        self.sac, self.model, self.rules, self.config = sac, model, rules, config
+
+    def act(self, obs: Array, state: State, *, deterministic: bool = False) -> Decision:
+        return self.sac.act(obs, state, deterministic=deterministic)
+
+    def update(self, batch: Batch) -> Metrics:
+        """Refit the model, imagine rollouts in it, and train SAC on a mixture."""
+        config, real = self.config, Transitions.of(batch)
+        model_metrics = config.refit(self.model, real) if config.uses_model else {}
+        imagined = self.branch_from(real) if config.uses_model else real
+        for _ in range(config.sac_steps):
+            mixed = mixed_batch(real, imagined, size=config.sac_batch_size, real_share=config.real_share)
+            sac_metrics = self.sac.update(mixed.as_batch(gamma=config.gamma))
+        return {**model_metrics, **sac_metrics}
+
+    @torch.no_grad()
+    def branch_from(self, real: Transitions) -> Transitions:
+        """Short rollouts from real states, or the real data itself if the model broke down on all of them."""
+        config, device = self.config, real.obs.device
+        starts = real.obs[torch.randint(len(real), (config.rollouts,))]
+        members = torch.randint(config.members, (config.horizon, config.rollouts), device=device)
+        policy = partial(self.sac.policy.act, deterministic=False)
+        return imagine(self.model, self.rules, policy, starts, members) or real

@@ -1,0 +1,66 @@
+"""What MPC and MBPO share: their settings for the model, and a buffer that hands over all its data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from matplotlib.figure import Figure
+
+from hw3_q_actor_critic.policies.action_range import ActionRange
+from hw4_model_based.models.dynamics import DynamicsModel
+from hw4_model_based.models.heads import GaussianHead, PointHead
+from hw4_model_based.models.transitions import Transitions
+from hw4_model_based.models.forecasts import forecast, plot_forecast
+from infrastructure.agent import Metrics
+from infrastructure.config import bounded
+from infrastructure.envs import Spaces
+from infrastructure.off_policy import OffPolicyConfig
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.pytorch_util import EnsembleMLP
+from infrastructure.replay_buffer import Batch, ReplayBuffer, Store
+from infrastructure.rl_trainer import Trainer
+
+
+class WholeBuffer(ReplayBuffer):
+    """Asked for as many transitions as it holds, or more, it gives each of them once."""
+
+    def sample(self, size: int, *, progress: float = 0.0) -> Batch:
+        return self.gather(np.array(self.held)) if 0 < len(self) <= size else super().sample(size)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelBasedConfig(OffPolicyConfig):
+    # Updates in each round. Here an update is long: it refits the model, and then trains any policy.
+    updates_per_round: int = bounded(1, low=1)
+    # The most real transitions that an update gets. Until there are more, it gets them all.
+    batch_size: int = bounded(100_000, low=1)
+    # The networks in the ensemble, K.
+    members: int = bounded(3, low=1)
+    # Gradient steps in each refit of the model.
+    model_steps: int = bounded(100, low=1)
+    # Transitions that each member draws for each of those steps.
+    model_batch_size: int = bounded(128, low=1)
+    # Predict a Gaussian over the change of state, and not one guess (an extension).
+    gaussian: bool = False
+
+    def make_store(self, spaces: Spaces, device: torch.device) -> Store:
+        return self.make_buffer(WholeBuffer, spaces, device)
+
+    def make_model(
+        self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+    ) -> DynamicsModel:
+        obs_size, action_size = spaces.obs_size, len(ActionRange.of(spaces).scale)
+        head = GaussianHead() if self.gaussian else PointHead()
+        outputs = head.outputs_per_dimension * obs_size
+        net = EnsembleMLP(self.members, obs_size + action_size, outputs, self.hidden).to(device)
+        return DynamicsModel(
+            net, head, make_optimizer, members=self.members, obs_size=obs_size, action_size=action_size
+        ).to(device)
+
+    def refit(self, model: DynamicsModel, data: Transitions) -> Metrics:
+        """Members start from different weights and see different minibatches, so they err differently."""
+        shape = (self.model_steps, self.members, self.model_batch_size)
+        return model.fit(data, torch.randint(len(data), shape, device=data.obs.device))
+
+    def figures(self, trainer: Trainer) -> dict[str, Figure]:
+        return {"forecast.png": plot_forecast(forecast(trainer))}

@@ -1,0 +1,60 @@
+"""Between states and what the network predicts: their change, in standard units."""
+
+from torch import Tensor
+
+from infrastructure.exercises import exercise
+
+
+@exercise("hw4.statistics")
+def column_statistics(values: Tensor, *, min_std: float) -> tuple[Tensor, Tensor]:
+    """The mean and deviation of each dimension, safe to divide by even if one never varies.
+
+        μ_d = (1/B) Σ_i x_id        σ_d = max(min_std, √[ (1/B) Σ_i (x_id − μ_d)² ])
+
+    Args:
+        values: [B, D]. B can be 1: the variance divides by B, not by B − 1.
+        min_std: a floor. It is not added to the deviations that lie above it.
+
+    Returns:
+        μ and σ, each [D]. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    return values.mean(dim=0), values.std(dim=0, correction=0).clamp(min=min_std)
+    # END SOLUTION
+
+
+@exercise("hw4.targets")
+def change_targets(obs: Tensor, next_obs: Tensor, *, mean: Tensor, std: Tensor) -> Tensor:
+    """What the network should predict: the change of state, in standard units.
+
+        y = ((s′ − s) − μ) / σ
+
+    Args:
+        obs, next_obs: [..., D], with any leading axes.
+        mean, std: [D], of the changes. σ is already above zero, so add nothing to it.
+
+    Returns:
+        [..., D] targets, with no gradient. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    return ((next_obs - obs - mean) / std).detach()
+    # END SOLUTION
+
+
+@exercise("hw4.predict")
+def apply_changes(obs: Tensor, changes: Tensor, *, mean: Tensor, std: Tensor) -> Tensor:
+    """Turn predicted changes back into next states, in the state's own units.
+
+        ŝ′ = s + μ + σ ŷ
+
+    Args:
+        obs: [K, ..., D], each member's own states.
+        changes: [K, ..., D], ŷ, in standard units.
+        mean, std: [D], of the real changes.
+
+    Returns:
+        [K, ..., D], with gradients flowing into `obs` and `changes`. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    return obs + mean + std * changes
+    # END SOLUTION

@@ -1,0 +1,79 @@
+"""Rollouts in a model: of fixed plans, for a planner, and of a policy, for MBPO."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from hw4_model_based.models.dynamics import Model
+from hw4_model_based.models.transitions import Transitions
+from infrastructure.envs.known_rewards import Rules
+from infrastructure.exercises import exercise
+
+
+@exercise("hw4.plan_returns")
+def plan_returns(model: Model, rules: Rules, obs: Tensor, plans: Tensor, *, gamma: float) -> Tensor:
+    """Roll every plan out under every member, and sum its rewards.
+
+        s_0 = obs,    s_t+1 = f_k(s_t, a_t),    R_k = Σ_t γᵗ r(s_t, a_t, s_t+1)    for t = 0 ... H − 1
+
+    Each member follows its own predictions to the end. The step that terminates is paid, and no later one.
+    Loop over time only: call `model.predict` once a step, for all members, environments and plans together.
+
+    Args:
+        model: has K `members`. See `Model` for the shapes that `predict` takes.
+        rules: `rules.reward(obs, actions, next_obs)` and `rules.terminated(next_obs)`.
+        obs: [N, D], where each of N environments stands.
+        plans: [N, C, H, A]: for each environment, C candidate sequences of H actions.
+
+    Returns:
+        [K, N, C]. A NaN reward that is paid makes its return NaN: do not hide it. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    shape = (model.members, *plans.shape[:2])
+    states = obs[:, None].expand(*shape, -1)
+    returns = obs.new_zeros(shape)
+    alive = torch.ones_like(returns, dtype=torch.bool)
+    for t in range(plans.shape[2]):
+        actions = plans[:, :, t].expand(*shape, -1)
+        next_states = model.predict(states, actions)
+        returns += gamma**t * rules.reward(states, actions, next_states).where(alive, 0)
+        alive = alive & ~rules.terminated(next_states)
+        states = next_states
+    return returns
+    # END SOLUTION
+
+
+@exercise("hw4.imagine")
+def imagine(
+    model: Model, rules: Rules, policy: Callable[[Tensor], Tensor], obs: Tensor, members: Tensor
+) -> Transitions:
+    """Follow a policy for a few steps in the model, from real states, and keep the transitions.
+
+    At step t, rollout i takes the policy's action and moves to where member `members[t, i]` predicts.
+    A rollout ends after a step that terminates, which is kept. It also ends at a step whose next state
+    holds a NaN or an infinity, which is dropped. Running out of steps is not termination.
+
+    Args:
+        model, rules: as for `plan_returns`. Call `model.predict` once a step.
+        policy: [B, D] states → [B, A] actions. It is random, so call it once a step.
+        obs: [B, D], the real states to start from.
+        members: [H, B] int64.
+
+    Returns:
+        Up to H × B transitions, in any order. Index a `Transitions` to pick rows, and put several together
+        with `Transitions.join`. This runs with gradients off. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    steps, rows = [], torch.arange(len(obs))
+    alive = torch.ones_like(members[0], dtype=torch.bool)
+    for chosen in members:
+        actions = policy(obs)
+        predictions = model.predict(obs.expand(model.members, -1, -1), actions.expand(model.members, -1, -1))
+        next_obs = predictions[chosen, rows]
+        rewards, terminated = rules.reward(obs, actions, next_obs), rules.terminated(next_obs)
+        alive = alive & next_obs.isfinite().all(dim=-1)
+        steps.append(Transitions(obs, actions, rewards, next_obs, terminated)[alive])
+        obs, alive = next_obs, alive & ~terminated
+    return Transitions.join(steps)
+    # END SOLUTION

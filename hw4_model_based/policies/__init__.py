@@ -1,0 +1,1 @@
+"""Planners: ways of choosing actions by trying them in a model."""

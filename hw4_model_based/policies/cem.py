@@ -1,0 +1,70 @@
+"""The cross-entropy method: draw plans from a Gaussian, move it toward the best of them, and repeat."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from hw4_model_based.policies.shooting import Score
+from infrastructure.exercises import exercise
+
+Refit = Callable[[Tensor, Tensor, Tensor, Tensor], tuple[Tensor, Tensor]]
+"""Plans, their scores, and the Gaussian's mean and deviation → its new mean and deviation."""
+
+
+@exercise("hw4.cem_refit")
+def refit_to_elites(
+    plans: Tensor, scores: Tensor, mean: Tensor, std: Tensor, *, elites: int, smoothing: float
+) -> tuple[Tensor, Tensor]:
+    """Move the Gaussian toward the elites, the plans with the highest scores.
+
+        μ ← β μ + (1 − β) mean(elites)        σ ← β σ + (1 − β) std(elites)
+
+    Every environment has its own elites, and every step and component its own μ and σ. The elites' deviation
+    is about their own mean, and divides by E, not by E − 1. Deviations are blended, not variances.
+
+    Args:
+        plans: [N, C, H, A].
+        scores: [N, C]. Some can be −∞. Ties may be broken in any way.
+        mean, std: [N, H, A], the Gaussian so far.
+        elites: E, from 1 to C.
+        smoothing: β, the share of the old Gaussian that is kept.
+
+    Returns:
+        The new μ and σ, each [N, H, A]. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    best = scores.topk(elites, dim=1).indices
+    chosen = plans.take_along_dim(best[:, :, None, None], dim=1)  # [N, E, H, A]
+    new_mean = smoothing * mean + (1 - smoothing) * chosen.mean(dim=1)
+    new_std = smoothing * std + (1 - smoothing) * chosen.std(dim=1, correction=0)
+    return new_mean, new_std
+    # END SOLUTION
+
+
+@exercise("hw4.cem", needs=["hw4.cem_refit"])
+def refine_plan(
+    score: Score, refit: Refit, mean: Tensor, std: Tensor, noise: Tensor, *, low: Tensor, high: Tensor
+) -> Tensor:
+    """Draw plans, score them and refit the Gaussian, once for each slice of the noise.
+
+    Iteration i's plans are μ + σ × noise[i], clamped to the bounds. Those clamped plans are the ones to
+    score and to refit to, and no plan is carried over to the next iteration.
+
+    Args:
+        score: call it once an iteration, with all the plans.
+        refit: `refit(plans, scores, mean, std)` gives the new μ and σ. For CEM it is `refit_to_elites`,
+            with its settings filled in.
+        mean, std: [N, H, A], the Gaussian to start from.
+        noise: [I, N, C, H, A], standard normal.
+        low, high: [A].
+
+    Returns:
+        [N, H, A], the mean after the last refit: the whole plan. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    for draws in noise:
+        plans = torch.clamp(mean[:, None] + std[:, None] * draws, low, high)
+        mean, std = refit(plans, score(plans), mean, std)
+    return mean
+    # END SOLUTION

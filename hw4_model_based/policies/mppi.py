@@ -1,0 +1,35 @@
+"""MPPI's weighting (Williams et al., 2017): every plan counts, and better ones count for more."""
+
+import torch
+from torch import Tensor
+
+from infrastructure.exercises import exercise
+
+
+@exercise("hw4.mppi", track="extension")
+def mppi_mean(plans: Tensor, scores: Tensor, *, temperature: float) -> Tensor:
+    """Average the plans, with weights that grow exponentially with their scores.
+
+        μ = Σ_c w_c plan_c,        w_c = exp(score_c / λ) / Σ_j exp(score_j / λ)
+
+    Args:
+        plans: [N, C, H, A].
+        scores: [N, C]. They can be in the thousands, where exp overflows. A plan that scores −∞ has no
+            weight, unless all of its environment's plans do: then they are weighted equally.
+        temperature: λ.
+
+    Returns:
+        [N, H, A]. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    is_hopeless = scores.isneginf().all(dim=1, keepdim=True)
+    weights = (scores.masked_fill(is_hopeless, 0) / temperature).softmax(dim=1)
+    return torch.einsum("nc,ncha->nha", weights, plans)
+    # END SOLUTION
+
+
+def refit_by_weights(
+    plans: Tensor, scores: Tensor, mean: Tensor, std: Tensor, *, temperature: float
+) -> tuple[Tensor, Tensor]:
+    """MPPI moves the Gaussian, and never narrows it."""
+    return mppi_mean(plans, scores, temperature=temperature), std

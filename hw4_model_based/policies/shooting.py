@@ -1,0 +1,67 @@
+"""Random shooting: draw many plans, score each, and begin the best."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from infrastructure.exercises import exercise
+
+Score = Callable[[Tensor], Tensor]
+"""[N, C, H, A] plans → [N, C] scores, where higher is better. A planner sees no more of the model than this."""
+
+
+@exercise("hw4.sample_plans")
+def sample_plans(
+    shape: tuple[int, int, int], *, low: Tensor, high: Tensor, generator: torch.Generator
+) -> Tensor:
+    """Draw sequences of actions, each number uniformly between its bounds and independently of all others.
+
+    Args:
+        shape: (N, C, H): environments, candidates for each, and steps in a plan.
+        low, high: [A], the bounds of each component of an action.
+        generator: the only source of randomness. It is on the same device as the bounds.
+
+    Returns:
+        [N, C, H, A] floats. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    shares = torch.rand(*shape, len(low), generator=generator, device=low.device)
+    return low + (high - low) * shares
+    # END SOLUTION
+
+
+@exercise("hw4.plan_scores")
+def plan_scores(returns: Tensor, *, limit: float) -> Tensor:
+    """Average each plan's return over the ensemble, and rule out the plans on which a member broke down.
+
+    A member has broken down if its return is NaN, or its absolute value is above `limit`. One such member
+    is enough to make the plan's score −∞. Left alone, a NaN or a huge number would win the argmax.
+
+    Args:
+        returns: [K, N, C]. None is exactly at the limit.
+
+    Returns:
+        [N, C] scores, none of them NaN. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    is_sound = (returns.abs() <= limit).all(dim=0)  # Any comparison with NaN is false.
+    return returns.mean(dim=0).where(is_sound, -torch.inf)
+    # END SOLUTION
+
+
+@exercise("hw4.shooting")
+def random_shooting(score: Score, plans: Tensor) -> Tensor:
+    """Score the plans, and take the first action of each environment's best.
+
+    Args:
+        score: call it once, with all the plans. Scores can be −∞. Of several best plans, any will do.
+        plans: [N, C, H, A].
+
+    Returns:
+        [N, A]. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    best = score(plans).argmax(dim=1)
+    return plans[torch.arange(len(plans)), best, 0]
+    # END SOLUTION
