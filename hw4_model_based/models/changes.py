@@ -1,5 +1,6 @@
 """Between states and what the network predicts: their change, in standard units."""
 
+import torch  # noqa: F401  # For your use.
 from torch import Tensor
 
 from infrastructure.exercises import exercise
