@@ -1,5 +1,6 @@
 """Model-predictive control (Nagabandi et al., 2018; Chua et al., 2018): plan, take one step, and plan again."""
 
+import math
 import zlib
 from dataclasses import dataclass
 from functools import partial
@@ -33,6 +34,8 @@ class MPCConfig(ModelBasedConfig):
     planner: Planner = "shooting"
     # The steps in a plan, H.
     horizon: int = bounded(10, low=1)
+    # Each planned action is held for this many of those steps, which leaves fewer numbers to search for.
+    hold: int = bounded(1, low=1)
     # The plans that are scored at once for each environment, C.
     candidates: int = bounded(200, low=1)
     # A plan is ruled out if any member's return for it is further from zero than this.
@@ -57,6 +60,11 @@ class MPCConfig(ModelBasedConfig):
         if self.planner == "cem" and self.elites > self.candidates:
             raise CourseError(f"--elites ({self.elites}) cannot be more than --candidates ({self.candidates}).")
 
+    @property
+    def plan_length(self) -> int:
+        """The actions that a planner chooses for each plan."""
+        return math.ceil(self.horizon / self.hold)
+
     def make_agent(
         self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
     ) -> "MPCAgent":
@@ -78,11 +86,14 @@ class MPCAgent(Agent[Batch]):
         self.model, self.rules, self.bounds, self.config = model, rules, bounds, config
 
     def initial_state(self, num_envs: int) -> State:
-        return {"plan": self.bounds.centre.expand(num_envs, self.config.horizon, -1)}
+        return {"plan": self.bounds.centre.expand(num_envs, self.config.plan_length, -1)}
 
     def score(self, obs: Tensor, plans: Tensor) -> Tensor:
-        returns = plan_returns(self.model, self.rules, obs, plans, gamma=self.config.gamma)
-        return plan_scores(returns, limit=self.config.return_limit)
+        """[N, C] scores, for plans whose actions have yet to be held."""
+        config = self.config
+        held = plans[:, :, torch.arange(config.horizon) // config.hold]
+        returns = plan_returns(self.model, self.rules, obs, held, gamma=config.gamma)
+        return plan_scores(returns, limit=config.return_limit)
 
     def act(self, obs: Array, state: State, *, deterministic: bool = False) -> Decision:
         config, low, high = self.config, self.bounds.low, self.bounds.high
@@ -90,7 +101,7 @@ class MPCAgent(Agent[Batch]):
         seed = zlib.crc32(obs.tobytes()) if deterministic else int(torch.randint(2**32, ()))
         generator = torch.Generator(low.device).manual_seed(seed)
         score = partial(self.score, torch.as_tensor(obs, device=low.device))
-        shape = (len(obs), config.candidates, config.horizon)
+        shape = (len(obs), config.candidates, config.plan_length)
 
         if config.planner == "shooting":
             plans = sample_plans(shape, low=low, high=high, generator=generator)
@@ -99,9 +110,12 @@ class MPCAgent(Agent[Batch]):
         noise = torch.randn(config.iterations, *shape, len(low), generator=generator, device=low.device)
         std = (config.initial_std * self.bounds.scale).expand_as(state["plan"])
         plan = refine_plan(score, config.make_refit(), state["plan"], std, noise, low=low, high=high).float()
-        if config.warm_start:
-            state = {"plan": torch.cat([plan[:, 1:], self.bounds.centre.expand(len(obs), 1, -1)], dim=1)}
-        return Decision(plan[:, 0].cpu().numpy(), state)
+        return Decision(plan[:, 0].cpu().numpy(), self._one_step_on(plan) if config.warm_start else state)
 
     def update(self, batch: Batch) -> Metrics:
         return self.config.refit(self.model, Transitions.of(batch))
+
+    def _one_step_on(self, plan: Tensor) -> State:
+        """What is left of a plan after one step, which is only a part of an action that is held."""
+        following = torch.cat([plan[:, 1:], self.bounds.centre.expand(len(plan), 1, -1)], dim=1)
+        return {"plan": plan.lerp(following, 1 / self.config.hold)}

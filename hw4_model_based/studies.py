@@ -1,0 +1,163 @@
+"""Experiments that fit a model once for each seed, and then try many planners on it."""
+
+import argparse
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+import torch
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from hw4_model_based.agents.mpc_agent import MPCAgent, MPCConfig
+from hw4_model_based.presets import cem_pendulum, cem_reacher
+from infrastructure.borrowing import released_solutions
+from infrastructure.errors import CourseError, unknown
+from infrastructure.evaluation import evaluate
+from infrastructure.exercises import swapped
+from infrastructure.flags import Options
+from infrastructure.plotting import IMAGE_FORMATS, save_figure
+from infrastructure.rl_trainer import Trainer
+from infrastructure.seeds import evaluation_seeds
+
+Returns = dict[str, list[list[float]]]
+"""For each line of a study, a row for each value, which holds a mean return for each seed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """Returns against one quantity. Each line turns a value of that quantity into an agent's settings."""
+
+    quantity: str
+    values: tuple[int, ...]
+    lines: Mapping[str, Callable[[int], MPCConfig]]
+    data_steps: int = 2000  # Of random actions, so that the data favours no planner.
+    model_steps: int = 1000
+    episodes: int = 10
+
+    def run(self, seeds: Sequence[int], *, report: Callable[[str], None] = print) -> Returns:
+        """With one seed, every planner meets the same starting states."""
+        fitted = functools.cache(_fit)
+        returns: Returns = {label: [] for label in self.lines}
+        for label, settings in self.lines.items():
+            for value in self.values:
+                config = settings(value)
+                row = [self._try(config, fitted(self._fitting(config), seed)) for seed in seeds]
+                each = ", ".join(f"{mean:.1f}" for mean in row)
+                report(f"{label}, {self.quantity} = {value}: {fmean(row):.1f}  (by seed: {each})")
+                returns[label].append(row)
+        return returns
+
+    def draw(self, axes: Axes, returns: Returns) -> None:
+        """A line through the seeds' means, in a band from the worst seed to the best."""
+        for label, rows in returns.items():
+            axes.plot(self.values, np.mean(rows, axis=1), "o-", label=label)
+            axes.fill_between(self.values, np.min(rows, axis=1), np.max(rows, axis=1), alpha=0.15)
+        env = next(iter(self.lines.values()))(self.values[0]).env
+        axes.set(xscale="log", xlabel=self.quantity, ylabel="return", title=env)
+        axes.set_xticks(self.values, map(str, self.values))
+        axes.minorticks_off()
+        axes.legend(fontsize="small")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.2)
+
+    def _fitting(self, config: MPCConfig) -> MPCConfig:
+        """One round of random steps and one refit. It holds no planner's settings, so planners can share it."""
+        shared = ("env", "members", "hidden", "gaussian", "lr", "max_grad_norm", "model_batch_size")
+        return MPCConfig(
+            **{name: getattr(config, name) for name in shared},
+            num_envs=1,
+            total_steps=self.data_steps,
+            warm_up_steps=self.data_steps,
+            rollout_steps=self.data_steps,
+            model_steps=self.model_steps,
+        )
+
+    def _try(self, config: MPCConfig, trainer: Trainer) -> float:
+        fitted = trainer.agent
+        assert isinstance(fitted, MPCAgent)
+        agent = MPCAgent(fitted.model, fitted.rules, fitted.bounds, config)
+        seeds = evaluation_seeds(trainer.seed, self.episodes)
+        return fmean(evaluate(agent, trainer.normalizer, config.make_envs, seeds))
+
+
+def _fit(config: MPCConfig, seed: int) -> Trainer:
+    trainer = Trainer(config, seed=seed)
+    with closing(trainer.envs):
+        trainer.train()
+    return trainer
+
+
+def with_budget(config: MPCConfig, plans: int) -> MPCConfig:
+    """Settings that score so many plans for each real step, and so call the model equally often."""
+    if config.planner == "shooting":
+        return replace(config, candidates=plans)
+    candidates = plans // config.iterations
+    return replace(config, candidates=candidates, elites=max(2, candidates // 5))
+
+
+# A swing-up takes less than half of Pendulum's 200 steps.
+SWING_UP = replace(cem_pendulum, max_episode_steps=80)
+
+STUDIES = {
+    "horizon": Study(
+        quantity="horizon",
+        values=(3, 6, 12, 24, 48),
+        lines={"CEM": lambda steps: replace(SWING_UP, horizon=steps)},
+    ),
+    "candidates": Study(
+        quantity="plans scored for each step",
+        values=(12, 36, 108, 324),
+        lines={
+            "CEM": lambda plans: with_budget(SWING_UP, plans),
+            "shooting": lambda plans: with_budget(replace(SWING_UP, planner="shooting"), plans),
+        },
+    ),
+    "ensemble": Study(
+        quantity="members",
+        values=(1, 2, 4, 8),
+        lines={"CEM": lambda members: replace(cem_reacher, members=members)},
+        data_steps=300,
+        model_steps=500,
+    ),
+}
+
+
+def plot_study(study: Study, seeds: Sequence[int]) -> Figure:
+    figure = Figure(figsize=(5.5, 3.6), layout="constrained")
+    study.draw(figure.subplots(), study.run(seeds, report=functools.partial(print, flush=True)))
+    return figure
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="study_hw4.py", description=__doc__)
+    parser.add_argument("study", help=f"one of: {', '.join(STUDIES)}")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="the default is 0")
+    parser.add_argument("--values", type=int, nargs="+", help="the points to try, in place of the study's own")
+    parser.add_argument("--out", type=Path, help="a .png, .pdf or .svg file; the default is runs/STUDY.png")
+    parser.add_argument("--borrow", nargs="+", default=[], help="exercises whose released solutions to use")
+    args = parser.parse_args(argv)
+
+    # All that can be refused is tried before the work starts.
+    if args.study not in STUDIES:
+        raise unknown("study", args.study, STUDIES)
+    study, seeds = STUDIES[args.study], Options(seeds=tuple(args.seeds)).seeds
+    study = replace(study, values=tuple(sorted(set(args.values or study.values))))
+    for settings in study.lines.values():
+        try:
+            settings(study.values[0])
+        except CourseError as error:
+            raise CourseError(f"--values {study.values[0]} is too small for this study: {error}") from error
+    out = args.out or Path("runs", f"{args.study}.png")
+    if out.suffix.removeprefix(".").lower() not in IMAGE_FORMATS:
+        raise CourseError(f"--out must end in .png, .pdf or .svg, not be {out}.")
+
+    torch.set_num_threads(1)
+    with swapped(released_solutions(args.borrow)):
+        save_figure(plot_study(study, seeds), out)
+    print(f"Plot: {out}")
+    return 0
