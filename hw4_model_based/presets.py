@@ -9,33 +9,155 @@ from infrastructure.config import Config
 
 Settings = dict[str, Any]
 
-# Planning runs the model millions of times, so it is kept small.
-MPC: Settings = {"hidden": (32, 32), "lr": 5e-3, "lr_schedule": "linear", "max_grad_norm": None, "gamma": 1.0}
-OBSTACLES: Settings = MPC | {
-    "env": "course/Obstacles-v0",
-    "total_steps": 2000,
-    "num_envs": 10,
-    "warm_up_steps": 400,
-    "rollout_steps": 10,
-    "horizon": 6,
-    "hold": 2,
-}
-PENDULUM: Settings = MPC | {
-    "env": "Pendulum-v1",
-    "total_steps": 1200,
-    "num_envs": 2,
-    "warm_up_steps": 400,
-    "rollout_steps": 50,
-    "horizon": 15,
-    "hold": 3,
-}
-REACHER: Settings = MPC | {
-    "env": "Reacher-v5",
-    "total_steps": 2500,
-    "num_envs": 10,
-    "warm_up_steps": 500,
-    "rollout_steps": 25,
-    "model_steps": 200,
-    "horizon": 12,
-    "hold": 3,
+FITTING: Settings = {"lr": 5e-3, "lr_schedule": "linear", "max_grad_norm": None}
+# Planning runs the model millions of times, so it is kept small. A plan is short, and needs no discount.
+MPC: Settings = FITTING | {"hidden": (32, 32), "gamma": 1.0}
+
+shooting_obstacles = MPCConfig(
+    about="Random shooting finds a way past walls that it was never told of",
+    env="course/Obstacles-v0",
+    target_return=-9.5,
+    **MPC,
+    total_steps=2400,
+    num_envs=10,
+    warm_up_steps=300,
+    rollout_steps=15,
+    model_steps=130,
+    horizon=6,
+    hold=2,
+    candidates=240,
+)
+shooting_pendulum = MPCConfig(
+    about="Random shooting swings the pendulum up",
+    env="Pendulum-v1",
+    target_return=-220,
+    **MPC,
+    total_steps=1200,
+    num_envs=2,
+    warm_up_steps=400,
+    rollout_steps=50,
+    horizon=15,
+    hold=5,
+    candidates=60,
+)
+cem_obstacles = replace(
+    shooting_obstacles, about="The cross-entropy method", planner="cem", candidates=40, iterations=3, initial_std=1
+)
+cem_pendulum = replace(
+    shooting_pendulum,
+    about="CEM, starting from the last step's plan",
+    planner="cem",
+    hold=3,
+    candidates=20,
+    iterations=2,
+    elites=4,
+    initial_std=1,
+    warm_start=True,
+)
+cem_reacher = MPCConfig(
+    about="CEM moves a MuJoCo arm to its target",
+    env="Reacher-v5",
+    target_return=-6,
+    **MPC | {"hidden": (64, 64)},
+    total_steps=2500,
+    num_envs=10,
+    warm_up_steps=500,
+    rollout_steps=25,
+    model_steps=200,
+    planner="cem",
+    horizon=12,
+    hold=3,
+    candidates=25,
+    iterations=2,
+    elites=4,
+    initial_std=0.05,  # Torque is dear here: a good action is a small part of the range.
+    warm_start=True,
+)
+mbpo_pendulum = MBPOConfig(
+    about="MBPO: your SAC takes 4 gradient steps for each real one, mostly on imagined data",
+    env="Pendulum-v1",
+    target_return=-200,
+    **FITTING | {"lr_schedule": "constant"},
+    total_steps=800,
+    num_envs=8,
+    warm_up_steps=160,
+    rollout_steps=10,
+    horizon=5,
+    sac_steps=320,
+    sac_batch_size=256,
+    gamma=0.98,
+    tau=0.05,
+    eval_episodes=100,  # A return depends so much on the starting angle that 20 would leave it to luck.
+)
+mbpo_reacher = replace(
+    mbpo_pendulum,
+    about="Extension: MBPO on a task where the model matters more",
+    env="Reacher-v5",
+    target_return=-7.5,
+    lr_schedule="linear",
+    total_steps=2500,
+    num_envs=10,
+    warm_up_steps=500,
+    rollout_steps=25,
+    model_steps=200,
+    rollouts=4000,
+    sac_steps=500,
+    gamma=0.95,
+    alpha=0.005,
+)
+
+PRESETS: dict[str, Config] = {
+    "shooting_obstacles": shooting_obstacles,
+    "shooting_pendulum": shooting_pendulum,
+    "shooting_reacher": replace(
+        cem_reacher,
+        about="As many model calls as cem_reacher, but random plans waste torque",
+        target_return=None,
+        planner="shooting",
+        horizon=6,
+        hold=6,
+        candidates=100,
+    ),
+    "cem_obstacles": cem_obstacles,
+    "cem_obstacles_gaussian": replace(cem_obstacles, about="Extension: a Gaussian head", gaussian=True),
+    "cem_pendulum": cem_pendulum,
+    "cem_reacher": cem_reacher,
+    "cem_halfcheetah_long": MPCConfig(
+        about="CEM learns to run, in about 3 minutes",
+        env="course/HalfCheetah-v0",
+        target_return=200,
+        **MPC | {"hidden": (96, 96), "lr": 3e-3},
+        total_steps=14_400,
+        num_envs=8,
+        warm_up_steps=3200,
+        rollout_steps=100,
+        model_steps=350,
+        planner="cem",
+        horizon=8,
+        candidates=32,
+        iterations=3,
+        elites=5,
+        initial_std=0.7,
+        warm_start=True,
+    ),
+    "mppi_reacher": replace(
+        cem_reacher, about="Extension: MPPI's weights in place of elites", planner="mppi", temperature=0.03
+    ),
+    "mbpo_pendulum": mbpo_pendulum,
+    "mbpo_reacher": mbpo_reacher,
+    "sac_pendulum_ratio1": replace(
+        mbpo_pendulum,
+        about="No model, and the usual 1 gradient step for each real one",
+        target_return=None,
+        real_share=1,
+        total_steps=2880,
+        rollout_steps=20,
+        sac_steps=160,
+    ),
+    "sac_pendulum_ratio4": replace(
+        mbpo_pendulum, about="No model, but as many gradient steps as MBPO", target_return=None, real_share=1
+    ),
+    "sac_reacher_ratio2": replace(
+        mbpo_reacher, about="Extension: no model, but as many gradient steps", target_return=None, real_share=1
+    ),
 }

@@ -125,6 +125,7 @@ def mixed_batch(function: Function, rng: RandomState) -> Iterator[Case]:
         ("a count that is a half", 5, 0.5),
         ("none is real", 3, 0.0),
         ("all are real", 3, 1.0),
+        ("more rows than the sources hold", 15, 0.4),
     ]:
         yield Case(about=about, inputs=sources(4, 6) | {"size": size, "real_share": share}, call=counts)
     yield Case(about="ten batches, under three seeds", inputs=sources(4, 6) | {"size": 4, "real_share": 0.5}, call=repeats)
