@@ -41,7 +41,12 @@ shooting_pendulum = MPCConfig(
     candidates=60,
 )
 cem_obstacles = replace(
-    shooting_obstacles, about="The cross-entropy method", planner="cem", candidates=40, iterations=3, initial_std=1
+    shooting_obstacles,
+    about="The cross-entropy method",
+    planner="cem",
+    candidates=40,
+    iterations=3,
+    initial_std=1,
 )
 cem_pendulum = replace(
     shooting_pendulum,
@@ -77,12 +82,13 @@ mbpo_pendulum = MBPOConfig(
     about="MBPO: your SAC takes 4 gradient steps for each real one, mostly on imagined data",
     env="Pendulum-v1",
     target_return=-200,
-    **FITTING | {"lr_schedule": "constant"},
+    **FITTING,
     total_steps=800,
     num_envs=8,
     warm_up_steps=160,
     rollout_steps=10,
-    horizon=5,
+    model_steps=200,
+    horizon=3,
     sac_steps=320,
     sac_batch_size=256,
     gamma=0.98,
@@ -94,14 +100,13 @@ mbpo_reacher = replace(
     about="Extension: MBPO on a task where the model matters more",
     env="Reacher-v5",
     target_return=-7.5,
-    lr_schedule="linear",
-    total_steps=2500,
+    total_steps=2000,
     num_envs=10,
-    warm_up_steps=500,
-    rollout_steps=25,
-    model_steps=200,
+    warm_up_steps=400,
+    rollout_steps=20,
     rollouts=4000,
-    sac_steps=500,
+    horizon=5,
+    sac_steps=400,
     gamma=0.95,
     alpha=0.005,
 )
@@ -127,7 +132,7 @@ PRESETS: dict[str, Config] = {
         env="course/HalfCheetah-v0",
         target_return=200,
         **MPC | {"hidden": (96, 96), "lr": 3e-3},
-        total_steps=14_400,
+        total_steps=12_800,
         num_envs=8,
         warm_up_steps=3200,
         rollout_steps=100,
@@ -150,7 +155,7 @@ PRESETS: dict[str, Config] = {
         about="No model, and the usual 1 gradient step for each real one",
         target_return=None,
         real_share=1,
-        total_steps=2880,
+        total_steps=2400,
         rollout_steps=20,
         sac_steps=160,
     ),
@@ -158,6 +163,9 @@ PRESETS: dict[str, Config] = {
         mbpo_pendulum, about="No model, but as many gradient steps as MBPO", target_return=None, real_share=1
     ),
     "sac_reacher_ratio2": replace(
-        mbpo_reacher, about="Extension: no model, but as many gradient steps", target_return=None, real_share=1
+        mbpo_reacher,
+        about="Extension: no model, but as many gradient steps",
+        target_return=None,
+        real_share=1,
     ),
 }

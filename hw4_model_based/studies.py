@@ -137,7 +137,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="study_hw4.py", description=__doc__)
     parser.add_argument("study", help=f"one of: {', '.join(STUDIES)}")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="the default is 0")
-    parser.add_argument("--values", type=int, nargs="+", help="the points to try, in place of the study's own")
+    parser.add_argument(
+        "--values", type=int, nargs="+", help="the points to try, in place of the study's own"
+    )
     parser.add_argument("--out", type=Path, help="a .png, .pdf or .svg file; the default is runs/STUDY.png")
     parser.add_argument("--borrow", nargs="+", default=[], help="exercises whose released solutions to use")
     args = parser.parse_args(argv)

@@ -33,7 +33,9 @@ SEARCHES = {
 
 def cart_agent(config, *, model=None, rules=CART.rules, **changes):
     bounds = ActionRange(torch.tensor([-1.5]), torch.tensor([1.0]))
-    return MPCAgent(model or CART.model, rules, bounds, replace(config, **{"horizon": 2, "gamma": 1} | changes))
+    return MPCAgent(
+        model or CART.model, rules, bounds, replace(config, **{"horizon": 2, "gamma": 1} | changes)
+    )
 
 
 def decide(agent, obs=STARTS, *, deterministic=True):
@@ -62,9 +64,15 @@ def test_a_planner_finds_the_best_action_of_a_linear_model(planner):
 @pytest.mark.parametrize("planner", SEARCHES)
 @pytest.mark.parametrize("broken", [torch.nan, torch.inf, 1e6])
 def test_plans_on_which_a_model_breaks_down_are_not_chosen(planner, broken):
-    rules = Rules(lambda obs, push, reached: CART.rules.reward(obs, push, reached).masked_fill(push[..., 0] > 0.5, broken))
+    rules = Rules(
+        lambda obs, push, reached: CART.rules.reward(obs, push, reached).masked_fill(
+            push[..., 0] > 0.5, broken
+        )
+    )
     best = CART.best_plans(torch.tensor(STARTS[:1]), 2)[:, 0]
-    np.testing.assert_allclose(decide(cart_agent(SEARCHES[planner], rules=rules), STARTS[:1]).actions, best, atol=0.05)
+    np.testing.assert_allclose(
+        decide(cart_agent(SEARCHES[planner], rules=rules), STARTS[:1]).actions, best, atol=0.05
+    )
 
 
 @pytest.mark.parametrize("planner", SEARCHES)
@@ -126,7 +134,9 @@ def test_a_refit_gets_every_real_transition_once_until_there_are_too_many():
     assert len(store.sample(10).obs) == 10
 
 
-@pytest.mark.parametrize(("share", "is_broken", "real_rows"), [(0.25, False, 2), (1, False, 8), (0.25, True, 8)])
+@pytest.mark.parametrize(
+    ("share", "is_broken", "real_rows"), [(0.25, False, 2), (1, False, 8), (0.25, True, 8)]
+)
 def test_sac_gets_its_share_of_real_data_or_all_real_data_if_the_model_breaks(share, is_broken, real_rows):
     batches, update = [], EXERCISES["hw3.sac_update"].function
     stand_ins = {"hw3.sac_update": lambda agent, batch: batches.append(batch) or update(agent, batch)}
@@ -189,14 +199,23 @@ def test_the_planners_of_the_candidates_study_score_equally_many_plans():
         assert cem.horizon == shooting.horizon
 
 
-@pytest.mark.parametrize(("name", "values", "fits"), [("horizon", (1, 2), 2), ("candidates", (6, 9), 2), ("ensemble", (1, 2), 4)])
+@pytest.mark.parametrize(
+    ("name", "values", "fits"), [("horizon", (1, 2), 2), ("candidates", (6, 9), 2), ("ensemble", (1, 2), 4)]
+)
 def test_a_study_fits_each_model_once_and_draws(tmp_path, monkeypatch, capsys, name, values, fits):
     study = studies.STUDIES[name]
-    lines = {label: lambda n, line=line: replace(line(n), max_episode_steps=2) for label, line in study.lines.items()}
-    monkeypatch.setitem(studies.STUDIES, name, replace(study, lines=lines, data_steps=20, model_steps=2, episodes=2))
+    lines = {
+        label: lambda n, line=line: replace(line(n), max_episode_steps=2)
+        for label, line in study.lines.items()
+    }
+    monkeypatch.setitem(
+        studies.STUDIES, name, replace(study, lines=lines, data_steps=20, model_steps=2, episodes=2)
+    )
     calls, fit, out = [], EXERCISES["hw4.fit"].function, tmp_path / "new" / "study.png"
     with swapped({"hw4.fit": lambda *args: calls.append(1) or fit(*args)}):
-        assert studies.main([name, "--seeds", "0", "1", "--values", *map(str, values), "--out", str(out)]) == 0
+        assert (
+            studies.main([name, "--seeds", "0", "1", "--values", *map(str, values), "--out", str(out)]) == 0
+        )
     assert len(calls) == fits
     assert capsys.readouterr().out.count("by seed") == 2 * len(lines)
     assert out.exists()
@@ -214,5 +233,8 @@ def test_a_study_fits_each_model_once_and_draws(tmp_path, monkeypatch, capsys, n
     ],
 )
 def test_a_study_refuses_bad_input_before_it_starts(args, cause):
-    with swapped({"hw4.fit": lambda *args: pytest.fail("It began.")}), pytest.raises(CourseError, match=cause):
+    with (
+        swapped({"hw4.fit": lambda *args: pytest.fail("It began.")}),
+        pytest.raises(CourseError, match=cause),
+    ):
         studies.main(args.split())

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 
 from hw3_q_actor_critic.policies.action_range import ActionRange
 from hw4_model_based.models.dynamics import DynamicsModel
+from hw4_model_based.models.forecasts import forecast, plot_forecast
 from hw4_model_based.models.heads import GaussianHead, PointHead
 from hw4_model_based.models.transitions import Transitions
-from hw4_model_based.models.forecasts import forecast, plot_forecast
 from infrastructure.agent import Metrics
 from infrastructure.config import bounded
 from infrastructure.envs import Spaces

@@ -58,7 +58,9 @@ class MPCConfig(ModelBasedConfig):
         if self.planner not in get_args(Planner):
             raise unknown("planner", str(self.planner), get_args(Planner))
         if self.planner == "cem" and self.elites > self.candidates:
-            raise CourseError(f"--elites ({self.elites}) cannot be more than --candidates ({self.candidates}).")
+            raise CourseError(
+                f"--elites ({self.elites}) cannot be more than --candidates ({self.candidates})."
+            )
 
     @property
     def plan_length(self) -> int:

@@ -1,5 +1,6 @@
 """Compares a model's open-loop predictions with what the same actions really did."""
 
+import sys
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from infrastructure.collectors import FixedSteps
+from infrastructure.off_policy import RandomAtFirst
 from infrastructure.rl_trainer import Trainer
 from infrastructure.runner import Runner
 from infrastructure.seeds import validation_seeds
@@ -42,12 +44,13 @@ class Forecast:
 
 
 @torch.no_grad()
-def forecast(trainer: Trainer, *, horizon: int = 30, episodes: int = 10) -> Forecast:
-    """Let the trainer's agent act in new episodes, and replay its actions in its model."""
+def forecast(trainer: Trainer, *, horizon: int = 30, episodes: int = 10, at_random: bool = False) -> Forecast:
+    """Take the agent's actions, or random ones, in new episodes, and replay them in its model."""
     agent: Any = trainer.agent
+    actor = RandomAtFirst(trainer, steps=sys.maxsize) if at_random else agent
     with closing(trainer.config.make_envs(episodes)) as envs:
         seeds = validation_seeds(trainer.seed, episodes)
-        runner = Runner(envs, agent, trainer.normalizer, seeds=seeds, training=False)
+        runner = Runner(envs, actor, trainer.normalizer, seeds=seeds, training=False)
         real, _ = FixedSteps(runner, trainer.device, steps=horizon).collect()
     ends = (real.terminated | real.truncated).int()
     true = real.next_obs.masked_fill((ends.cumsum(dim=0) > ends)[..., None], np.nan)

@@ -61,7 +61,9 @@ def targets(function: Function, rng: RandomState) -> Iterator[Case]:
         yield equation(function, about, args, statistics, grad=(*args, *statistics), tags=(VECTOR,))
 
 
-def _ensemble_cases(function: Function, rng: RandomState, *names: str, grad: tuple[str, ...]) -> Iterator[Case]:
+def _ensemble_cases(
+    function: Function, rng: RandomState, *names: str, grad: tuple[str, ...]
+) -> Iterator[Case]:
     """Cases of a loss whose arguments are each [K, B, D]."""
 
     def call(given: Inputs) -> Outputs:
@@ -85,7 +87,9 @@ def model_loss(function: Function, rng: RandomState) -> Iterator[Case]:
 @probe("hw4.predict", points=6)
 def predict(function: Function, rng: RandomState) -> Iterator[Case]:
     def call(given: Inputs) -> Outputs:
-        return {"result": tensor(function(given["obs"], given["changes"], mean=given["mean"], std=given["std"]))}
+        return {
+            "result": tensor(function(given["obs"], given["changes"], mean=given["mean"], std=given["std"]))
+        }
 
     for about, shape in [
         ("one member, one dimension", (1, 2, 1)),
@@ -136,7 +140,9 @@ def fit(function: Function, rng: RandomState) -> Iterator[Case]:
         first = Transitions(obs, actions, obs[:, 0] * 0, given["next_obs"], torch.arange(len(obs)) == 1)
         # The second call gets other data, which shows statistics that are measured only once.
         data = iter([first, first[torch.arange(len(obs)).clamp(min=1)]])
-        effect = effect_of(lambda: function(model, next(data), minibatches), model, one_step=len(minibatches) == 1)
+        effect = effect_of(
+            lambda: function(model, next(data), minibatches), model, one_step=len(minibatches) == 1
+        )
         return {f"{name} after call 2": tensor(getattr(model, name)) for name in STATISTICS} | effect
 
     for about, members, steps, size, obs_size, others in [
@@ -155,7 +161,10 @@ def fit(function: Function, rng: RandomState) -> Iterator[Case]:
         if obs_size > 1:
             inputs["obs"][:, 0] = inputs["next_obs"][:, 0] = inputs["actions"][:, 1] = 0.5
         rows = np.arange(steps)[:, None, None] + 2 * np.arange(members)[:, None] + np.arange(size)
-        inputs |= {"minibatches": rows % count, "weight": draw(rng, members, obs_size + action_size, obs_size)}
+        inputs |= {
+            "minibatches": rows % count,
+            "weight": draw(rng, members, obs_size + action_size, obs_size),
+        }
         tags = _tags(members, size, obs_size) + ("with several minibatches",) * (steps > 1)
         yield Case(
             about=f"{about}; linear members, and SGD; call 2 has row 1 in place of row 0",

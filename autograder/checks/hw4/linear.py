@@ -17,7 +17,9 @@ class LinearModel:
     def predict(self, obs: Tensor, actions: Tensor, /) -> Tensor:
         self.calls += 1
         if obs.shape[:-1] != actions.shape[:-1] or len(obs) != self.members:
-            raise ValueError("The model needs states and actions with the same leading axes, the first of size K.")
+            raise ValueError(
+                "The model needs states and actions with the same leading axes, the first of size K."
+            )
         return torch.einsum("k...i,kid->k...d", torch.cat([obs, actions], dim=-1).float(), self.weights)
 
 

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from autograder.checks.hw4.dynamics import ENSEMBLE
 from autograder.checks.hw4.linear import REWARD, LinearModel, reward_of_everything
-from autograder.checks.hw4.planning import BROKEN, STEPS
+from autograder.checks.hw4.planning import BROKEN, STEPS, nan_proof
 from autograder.checks.inputs import draw
 from autograder.outcomes import SINGLE, TERMINATED
 from autograder.probes import Case, Function, Inputs, Outputs, WrongType, probe, tensor
@@ -19,7 +19,9 @@ from infrastructure.envs.known_rewards import Rules
 from infrastructure.pytorch_util import seed_everything
 
 FIELDS = ("obs", "actions", "rewards", "next_obs", "terminated")
-DRAWS = 20_000  # From each source. A share's deviation is at most 0.5/√draws, and the tolerance is 9 of those.
+DRAWS = (
+    20_000  # From each source. A share's deviation is at most 0.5/√draws, and the tolerance is 9 of those.
+)
 
 
 def _fields(steps: Any) -> dict[str, Tensor]:
@@ -31,7 +33,10 @@ def _fields(steps: Any) -> dict[str, Tensor]:
 @probe("hw4.imagine", points=10)
 def imagine(function: Function, rng: RandomState) -> Iterator[Case]:
     def call(given: Inputs) -> Outputs:
-        model, edge = LinearModel(given["weights"]), given.get("terminates if next_obs[0] >", np.inf)
+        model, edge = (
+            LinearModel(torch.as_tensor(given["weights"])),
+            given.get("terminates if next_obs[0] >", np.inf),
+        )
         rules = Rules(reward_of_everything, lambda next_obs: next_obs[..., 0] > edge)
         asked: list[None] = []
 
@@ -52,7 +57,7 @@ def imagine(function: Function, rng: RandomState) -> Iterator[Case]:
         }
 
     def case(about: str, obs: Any, members: Any, weights: Any, *tags: str, **others: float) -> Case:
-        inputs = {"obs": np.array(obs), "members": np.array(members), "weights": np.array(weights)}
+        inputs = {"obs": np.array(obs), "members": np.array(members), "weights": nan_proof(np.array(weights))}
         tags += (STEPS,) * (len(members) > 1) + (ENSEMBLE,) * (len(weights) > 1) + (SINGLE,) * (len(obs) == 1)
         about += "; member k predicts [obs, action] @ weights[k]"
         words = {"policy": "1 − obs / 4", "reward": REWARD}
@@ -84,7 +89,9 @@ def mixed_batch(function: Function, rng: RandomState) -> Iterator[Case]:
         from hw4_model_based.models.transitions import Transitions
 
         column = numbers[:, None]
-        return Transitions(column.repeat(1, 3), column.repeat(1, 2) + 0.5, numbers, -column.repeat(1, 3), numbers % 2 == 0)
+        return Transitions(
+            column.repeat(1, 3), column.repeat(1, 2) + 0.5, numbers, -column.repeat(1, 3), numbers % 2 == 0
+        )
 
     def mix(given: Inputs) -> dict[str, Tensor]:
         sources = numbered(given["real rewards"]), numbered(given["imagined rewards"])
@@ -99,7 +106,9 @@ def mixed_batch(function: Function, rng: RandomState) -> Iterator[Case]:
             "the counts are the same each time": is_fixed,
             **({"real rows": real[0], "imagined rows": imagined[0]} if is_fixed else {}),
             "each row is one whole transition": all(
-                value.equal(getattr(numbered(batch["rewards"]), name)) for batch in batches for name, value in batch.items()
+                value.equal(getattr(numbered(batch["rewards"]), name))
+                for batch in batches
+                for name, value in batch.items()
             ),
         }
 
@@ -113,7 +122,10 @@ def mixed_batch(function: Function, rng: RandomState) -> Iterator[Case]:
         for seed in (0, 0, 1):
             seed_everything(seed)
             draws.append(torch.stack([mix(given)["rewards"].sort().values for _ in range(10)]))
-        return {"one seed repeats it": draws[0].equal(draws[1]), "another seed differs": not draws[0].equal(draws[2])}
+        return {
+            "one seed repeats it": draws[0].equal(draws[1]),
+            "another seed differs": not draws[0].equal(draws[2]),
+        }
 
     def sources(real: int, imagined: int) -> Inputs:
         return {"real rewards": 1.0 + np.arange(real), "imagined rewards": -1.0 - np.arange(imagined)}
@@ -128,7 +140,11 @@ def mixed_batch(function: Function, rng: RandomState) -> Iterator[Case]:
         ("more rows than the sources hold", 15, 0.4),
     ]:
         yield Case(about=about, inputs=sources(4, 6) | {"size": size, "real_share": share}, call=counts)
-    yield Case(about="ten batches, under three seeds", inputs=sources(4, 6) | {"size": 4, "real_share": 0.5}, call=repeats)
+    yield Case(
+        about="ten batches, under three seeds",
+        inputs=sources(4, 6) | {"size": 4, "real_share": 0.5},
+        call=repeats,
+    )
     yield Case(
         about="a batch far larger than its sources",
         inputs=sources(3, 4) | {"size": 2 * DRAWS, "real_share": 0.5},

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -40,7 +41,14 @@ def _scores(rng: RandomState, envs: int, candidates: int) -> Array:
 def _plans(rng: RandomState, *shape: int) -> Array:
     """Numbers from −1.5 to 1.5 that all differ, so that any wrong choice shows."""
     count = int(np.prod(shape))
-    return np.round((rng.permutation(count) + rng.uniform(0.3, 0.7, count)) * 3 / count - 1.5, 2).reshape(shape)
+    return np.round((rng.permutation(count) + rng.uniform(0.3, 0.7, count)) * 3 / count - 1.5, 2).reshape(
+        shape
+    )
+
+
+def nan_proof(array: Array) -> Any:
+    """An input with a NaN goes in as a list. As an array it would never equal itself, and so seem changed."""
+    return array.tolist() if np.isnan(array).any() else array
 
 
 @probe("hw4.sample_plans", points=6)
@@ -90,13 +98,26 @@ def sample_plans(function: Function, rng: RandomState) -> Iterator[Case]:
 @probe("hw4.plan_returns", points=13)
 def plan_returns(function: Function, rng: RandomState) -> Iterator[Case]:
     def call(given: Inputs) -> Outputs:
-        model, edge = LinearModel(given["weights"]), given.get("terminates if next_obs[0] >", np.inf)
+        model, edge = (
+            LinearModel(torch.as_tensor(given["weights"])),
+            given.get("terminates if next_obs[0] >", np.inf),
+        )
         rules = Rules(reward_of_everything, lambda next_obs: next_obs[..., 0] > edge)
         returns = tensor(function(model, rules, given["obs"], given["plans"], gamma=given["gamma"]))
-        return {"result": returns, "calls the model at most once a step": model.calls <= given["plans"].shape[2]}
+        return {
+            "result": returns,
+            "calls the model at most once a step": model.calls <= given["plans"].shape[2],
+        }
 
     def case(about: str, obs: Array, plans: Array, weights: Array, *tags: str, **others: float) -> Case:
-        inputs = {"obs": obs, "plans": plans, "weights": weights, "gamma": 0.5, "reward": REWARD, **others}
+        inputs = {
+            "obs": obs,
+            "plans": plans,
+            "weights": nan_proof(weights),
+            "gamma": 0.5,
+            "reward": REWARD,
+            **others,
+        }
         tags += _tags(len(obs), plans.shape[2]) + (ENSEMBLE,) * (len(weights) > 1)
         about += "; member k predicts [obs, action] @ weights[k]"
         return Case(about=about, inputs=inputs, call=call, tags=tags)
@@ -115,13 +136,19 @@ def plan_returns(function: Function, rng: RandomState) -> Iterator[Case]:
     yield case("members that disagree on the end", start, ending, two, TERMINATED, **edge)
     yield case("a member that gives NaN", start, plans_of([2.0, 1.0]), two * [[[1]], [[np.nan]]], BROKEN)
     yield case("two environments", draw(rng, 2, 1), draw(rng, 2, 2, 1, 1), adds)
-    yield case("everything at once", draw(rng, 2, 5), draw(rng, 2, 6, 4, 2), draw(rng, 3, 7, 5, scale=0.4), gamma=0.8)
+    yield case(
+        "everything at once", draw(rng, 2, 5), draw(rng, 2, 6, 4, 2), draw(rng, 3, 7, 5, scale=0.4), gamma=0.8
+    )
 
 
 @probe("hw4.plan_scores", points=7)
 def plan_scores(function: Function, rng: RandomState) -> Iterator[Case]:
-    def case(about: str, returns: list[list[float]], *tags: str, limit: float = 100.0) -> Case:
-        return equation(function, about, {"returns": np.array(returns)[:, None]}, {"limit": limit}, tags=tags)
+    def call(given: Inputs) -> Outputs:
+        return {"result": tensor(function(torch.as_tensor(given["returns"]), limit=given["limit"]))}
+
+    def case(about: str, returns: Array | list[list[float]], *tags: str, limit: float = 100.0) -> Case:
+        array = np.reshape(returns, (len(returns), -1, np.shape(returns)[-1]))  # A list is [K, C].
+        return Case(about=about, inputs={"returns": nan_proof(array), "limit": limit}, call=call, tags=tags)
 
     yield case("three members", [[1.0, -2.0], [2.0, -4.0], [9.0, -3.0]])
     yield case("a NaN", [[1.0, -2.0], [np.nan, -4.0]], BROKEN)
@@ -132,7 +159,7 @@ def plan_scores(function: Function, rng: RandomState) -> Iterator[Case]:
     yield case("one member, and no sound plan", [[np.nan, 200.0]], BROKEN)
     returns = draw(rng, 3, 2, 5)
     returns[0, 0, 1], returns[2, 1, 3] = np.nan, 20
-    yield equation(function, "two environments", {"returns": returns}, {"limit": 10.0}, tags=(BROKEN, ENVS))
+    yield case("two environments", returns, BROKEN, ENVS, limit=10.0)
 
 
 def _cart_starts(rng: RandomState) -> Array:
@@ -154,7 +181,9 @@ def shooting(function: Function, rng: RandomState) -> Iterator[Case]:
 
     def on_the_cart(given: Inputs) -> Outputs:
         cart, obs, pushes = Cart(), given["obs"], torch.linspace(-1.5, 1.5, 61).tolist()
-        grid = torch.tensor(list(itertools.product(pushes, repeat=2)))[None, ..., None].repeat(len(obs), 1, 1, 1)
+        grid = torch.tensor(list(itertools.product(pushes, repeat=2)))[None, ..., None].repeat(
+            len(obs), 1, 1, 1
+        )
         actions = tensor(function(partial(cart.score, obs), grid))
         return {"distance from the best action": (actions - cart.best_plans(obs, 2)[:, 0]).abs()}
 
@@ -196,8 +225,12 @@ def cem_refit(function: Function, rng: RandomState) -> Iterator[Case]:
         if envs > 2:
             inputs["scores"][1, 0] = -np.inf
         inputs |= {"mean": draw(rng, envs, *plan), "std": deviations(rng, envs, *plan)}
-        tags = _tags(envs, plan[0]) + ("with smoothing",) * (smoothing > 0) + ("with one elite",) * (elites == 1)
-        yield Case(about=about, inputs=inputs | {"elites": elites, "smoothing": smoothing}, call=call, tags=tags)
+        tags = (
+            _tags(envs, plan[0]) + ("with smoothing",) * (smoothing > 0) + ("with one elite",) * (elites == 1)
+        )
+        yield Case(
+            about=about, inputs=inputs | {"elites": elites, "smoothing": smoothing}, call=call, tags=tags
+        )
 
 
 @probe("hw4.cem", points=10)
@@ -225,7 +258,9 @@ def cem(function: Function, rng: RandomState) -> Iterator[Case]:
 
         cart, obs = Cart(), given["obs"]
         plan = refine(given, partial(cart.score, obs), partial(refit_to_elites, elites=30, smoothing=0.25))
-        return {"finds the best plan, to within 0.05": bool((plan - cart.best_plans(obs, 3)).abs().max() < 0.05)}
+        return {
+            "finds the best plan, to within 0.05": bool((plan - cart.best_plans(obs, 3)).abs().max() < 0.05)
+        }
 
     toy = "a score is a plan's sum, and the refit gives (first plan / 2 + last score / 8 + μ / 4, σ / 2)"
     for about, shape, is_tight in [
@@ -242,10 +277,16 @@ def cem(function: Function, rng: RandomState) -> Iterator[Case]:
         low, high = ([-0.4, -0.7], [0.8, 0.5]) if is_tight else ([-5.0], [5.0])
         inputs |= {"noise": noise, "low": np.array(low), "high": np.array(high)}
         tags = _tags(envs, plan[0]) + ("with several iterations",) * (iterations > 1)
-        yield Case(about=f"{about}; {toy}", inputs=inputs, call=call, tags=tags + ("at the bounds",) * is_tight)
+        yield Case(
+            about=f"{about}; {toy}", inputs=inputs, call=call, tags=tags + ("at the bounds",) * is_tight
+        )
 
     inputs = {"obs": _cart_starts(rng), "mean": np.zeros((2, 3, 1)), "std": np.ones((2, 3, 1))}
-    inputs |= {"noise": rng.standard_normal((12, 2, 150, 3, 1)), "low": np.array([-3.0]), "high": np.array([3.0])}
+    inputs |= {
+        "noise": rng.standard_normal((12, 2, 150, 3, 1)),
+        "low": np.array([-3.0]),
+        "high": np.array([3.0]),
+    }
     yield Case(
         about="a cart with known linear dynamics, and your own refit",
         inputs=inputs,
@@ -265,6 +306,8 @@ def mppi(function: Function, rng: RandomState) -> Iterator[Case]:
     yield case("high scores", two, [[2000.0, 2001.0]], "when scores are large")
     yield case("low scores", two, [[-2000.0, -2001.0]], "when scores are large")
     yield case("a plan that is ruled out", _plans(rng, 1, 3, 1, 1), [[-np.inf, -1.0, -2.0]], BROKEN)
-    yield case("no sound plan in one environment", _plans(rng, 2, 2, 1, 1), [[-np.inf] * 2, [0.0, 1.0]], BROKEN, ENVS)
+    yield case(
+        "no sound plan in one environment", _plans(rng, 2, 2, 1, 1), [[-np.inf] * 2, [0.0, 1.0]], BROKEN, ENVS
+    )
     yield case("environments far apart", _plans(rng, 2, 2, 1, 1), [[-500.0, -501.0], [0.0, 1.0]], ENVS)
     yield case("everything at once", _plans(rng, 3, 5, 4, 2), _scores(rng, 3, 5), ENVS)

@@ -32,7 +32,9 @@ MISTAKES = [
         {"mean, std = ": "refined, _ = ", "return mean": "return refined"},
     ),
     Mistake("cem-one-iteration", "it returns from inside the loop.", {"return mean": "    return mean"}),
-    Mistake("cem-same-noise", "every iteration uses the first slice of the noise.", {"* draws": "* noise[0]"}),
+    Mistake(
+        "cem-same-noise", "every iteration uses the first slice of the noise.", {"* draws": "* noise[0]"}
+    ),
     Mistake(
         "cem-draws-own-noise",
         "it draws new noise, and ignores the noise that it was given.",
@@ -49,14 +51,21 @@ MISTAKES = [
     Mistake(
         "cem-returns-a-candidate",
         "it returns one of the last plans, and not the Gaussian's mean.",
-        {"score(plans)": "(scores := score(plans))", "return mean": "return " + BEST.format("scores.argmax(1)")},
+        {
+            "score(plans)": "(scores := score(plans))",
+            "return mean": "return " + BEST.format("scores.argmax(1)"),
+        },
     ),
     Mistake(
         "cem-returns-random-sample",
         "it returns a new draw from the last Gaussian, and not its mean.",
         {"return mean": "return mean + std * torch.randn_like(mean)"},
     ),
-    Mistake("cem-returns-first-action", "it returns one action, and not the whole plan.", {"return mean": "return mean[:, 0]"}),
+    Mistake(
+        "cem-returns-first-action",
+        "it returns one action, and not the whole plan.",
+        {"return mean": "return mean[:, 0]"},
+    ),
     Mistake(
         "cem-environments-against-candidates",
         "μ and σ lack an axis for the candidates, so their environments line up with the wrong axis.",

@@ -9,7 +9,11 @@ MEAN, STD = "chosen.mean(dim=1)", "chosen.std(dim=1, correction=0)"
 NEW_STD = f"smoothing * std + (1 - smoothing) * {STD}"
 
 MISTAKES = [
-    Mistake("cem-keeps-worst", "the elites are the plans with the lowest scores.", {"dim=1).ind": "dim=1, largest=False).ind"}),
+    Mistake(
+        "cem-keeps-worst",
+        "the elites are the plans with the lowest scores.",
+        {"dim=1).ind": "dim=1, largest=False).ind"},
+    ),
     Mistake(
         "cem-smoothing-ignored",
         "the old mean or deviation is not blended in.",
@@ -41,7 +45,10 @@ MISTAKES = [
     Mistake(
         "cem-spread-about-other-mean",
         "the elites' deviation is measured about the Gaussian's mean, and not about their own.",
-        *({STD: f"(chosen - {centre}[:, None]).square().mean(dim=1).sqrt()"} for centre in ("mean", "new_mean")),
+        *(
+            {STD: f"(chosen - {centre}[:, None]).square().mean(dim=1).sqrt()"}
+            for centre in ("mean", "new_mean")
+        ),
     ),
     Mistake(
         "cem-initial-statistics-scalar",
@@ -54,7 +61,9 @@ MISTAKES = [
         {"chosen.": "plans."},
         {"chosen.std": "plans.std"},
     ),
-    Mistake("cem-deviation-fixed", "the deviation never changes, so the search never narrows.", {NEW_STD: "std"}),
+    Mistake(
+        "cem-deviation-fixed", "the deviation never changes, so the search never narrows.", {NEW_STD: "std"}
+    ),
     Mistake(
         "elites-shared-by-environments",
         "the first environment's ranking picks every environment's elites.",

@@ -15,11 +15,17 @@ ZERO, STEP, LOOP = "self.optimizer.zero_grad()", "self.optimizer.step()", "for r
 SCALES = "mean=self.change_mean, std=self.change_std"
 MEASURE = {
     name: f"self.{name}_mean, self.{name}_std = column_statistics({values}, min_std=self.min_std)"
-    for name, values in [("obs", "data.obs"), ("action", "data.actions"), ("change", "data.next_obs - data.obs")]
+    for name, values in [
+        ("obs", "data.obs"),
+        ("action", "data.actions"),
+        ("change", "data.next_obs - data.obs"),
+    ]
 }
 
 MISTAKES = [
-    Mistake("missing-zero-grad", "the gradients are never cleared, so each step repeats the last.", {ZERO: "pass"}),
+    Mistake(
+        "missing-zero-grad", "the gradients are never cleared, so each step repeats the last.", {ZERO: "pass"}
+    ),
     Mistake(
         "zero-grad-outside-loop",
         "the gradients are cleared once, and not before each minibatch.",
@@ -76,7 +82,11 @@ MISTAKES = [
         "the network is given the next state, which it will not have when it predicts.",
         {"data.obs[rows]": "data.next_obs[rows]"},
     ),
-    Mistake("floor-not-passed-on", "the statistics get another floor than the model's.", {"=self.min_std": "=1e-6"}),
+    Mistake(
+        "floor-not-passed-on",
+        "the statistics get another floor than the model's.",
+        {"=self.min_std": "=1e-6"},
+    ),
     Mistake(
         "head-bypassed",
         "the squared error is computed directly, so another head's loss would never be used.",
@@ -85,7 +95,7 @@ MISTAKES = [
     Mistake(
         "terminated-steps-dropped",
         "steps that terminate are left out, though their next states are as real as any.",
-        {"column_statistics(data.next_obs - data.obs": "column_statistics((data.next_obs - data.obs)[~data.terminated]"},
+        {"(data.next_obs - data.obs": "((data.next_obs - data.obs)[~data.terminated]"},
     ),
 ]
 

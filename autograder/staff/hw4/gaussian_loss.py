@@ -15,7 +15,9 @@ MISTAKES = [
         {" + log_std": ""},
         {" + log_std": " - log_std"},
     ),
-    Mistake("likelihood-sign", "this is the log-likelihood. The loss is its negative.", {"return ": "return -"}),
+    Mistake(
+        "likelihood-sign", "this is the log-likelihood. The loss is its negative.", {"return ": "return -"}
+    ),
     Mistake(
         "gaussian-half-misplaced",
         "the half belongs to the squared error, and to nothing else.",

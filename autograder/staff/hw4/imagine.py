@@ -12,7 +12,9 @@ ADVANCE, FINITE = "obs, alive = next_obs, alive & ~terminated", "next_obs.isfini
 PICK, PAID = "predictions[chosen, rows]", "reward(obs, actions, next_obs)"
 
 MISTAKES = [
-    Mistake("rollout-state-not-advanced", "every step starts from the real state.", {"= next_obs, ": "= obs, "}),
+    Mistake(
+        "rollout-state-not-advanced", "every step starts from the real state.", {"= next_obs, ": "= obs, "}
+    ),
     Mistake(
         "action-not-redrawn",
         "the policy is asked only at the real states, and its action is repeated.",
@@ -29,7 +31,11 @@ MISTAKES = [
         {PICK: "predictions[0]"},
         {PICK: "predictions[chosen[0]]"},
     ),
-    Mistake("member-kept-for-whole-rollout", "a rollout keeps its first step's member.", {"[chosen,": "[members[0],"}),
+    Mistake(
+        "member-kept-for-whole-rollout",
+        "a rollout keeps its first step's member.",
+        {"[chosen,": "[members[0],"},
+    ),
     Mistake(
         "reward-of-wrong-states",
         REWARD_ARGUMENTS,
@@ -37,7 +43,9 @@ MISTAKES = [
         {PAID: "reward(obs, actions, obs)"},
         {PAID: "reward(next_obs, actions, obs)"},
     ),
-    Mistake("imagined-after-termination", "a rollout goes on after it has terminated.", {" & ~terminated": ""}),
+    Mistake(
+        "imagined-after-termination", "a rollout goes on after it has terminated.", {" & ~terminated": ""}
+    ),
     Mistake(
         "terminating-step-dropped",
         "the step that terminates is dropped, so SAC would never see the task end.",
@@ -66,7 +74,11 @@ MISTAKES = [
         {FINITE: "~next_obs.isnan().any(dim=-1)"},
         {"next_obs.isfinite": "obs.isfinite"},
     ),
-    Mistake("last-step-only", "only the last step's transitions are returned.", {"join(steps)": "join(steps[-1:])"}),
+    Mistake(
+        "last-step-only",
+        "only the last step's transitions are returned.",
+        {"join(steps)": "join(steps[-1:])"},
+    ),
     Mistake(
         "stored-after-advancing",
         "the next state is stored as the step's own state.",

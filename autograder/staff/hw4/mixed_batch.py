@@ -32,7 +32,10 @@ MISTAKES = [
     Mistake(
         "drawn-without-replacement",
         "rows are drawn without replacement, so a small source cannot fill its part.",
-        {REAL: "torch.randperm(len(real))[:count]", IMAGINED: "torch.randperm(len(imagined))[: size - count]"},
+        {
+            REAL: "torch.randperm(len(real))[:count]",
+            IMAGINED: "torch.randperm(len(imagined))[: size - count]",
+        },
     ),
     Mistake(
         "last-row-never-drawn",
@@ -54,7 +57,11 @@ MISTAKES = [
         "each field is drawn on its own, so a row mixes several transitions.",
         {"real[real_rows]": f"Transitions(*(field[{REAL}] for field in vars(real).values()))"},
     ),
-    Mistake("imagined-rows-unused", "both parts come from the real data.", {"imagined[": "real[", "len(imagined)": "len(real)"}),
+    Mistake(
+        "imagined-rows-unused",
+        "both parts come from the real data.",
+        {"imagined[": "real[", "len(imagined)": "len(real)"},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -15,9 +15,19 @@ MISTAKES = [
         {"(predicted -": "(predicted.mean(dim=0) -"},
     ),
     Mistake("error-not-squared", "the error is not squared.", {".square()": ".abs()"}, {".square()": ""}),
-    Mistake("loss-halved", "there is a factor of one half, which this loss does not have.", {"return ": "return 0.5 * "}),
-    Mistake("root-mean-square", "it takes a square root of the mean squared error.", {".sum()": ".sqrt().sum()"}),
-    Mistake("one-members-targets", "every member is given the first member's targets.", {"- targets": "- targets[0]"}),
+    Mistake(
+        "loss-halved",
+        "there is a factor of one half, which this loss does not have.",
+        {"return ": "return 0.5 * "},
+    ),
+    Mistake(
+        "root-mean-square", "it takes a square root of the mean squared error.", {".sum()": ".sqrt().sum()"}
+    ),
+    Mistake(
+        "one-members-targets",
+        "every member is given the first member's targets.",
+        {"- targets": "- targets[0]"},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -11,7 +11,12 @@ SOFTMAX = f"({SAFE} / temperature).softmax(dim=1)"
 NORMALISE = "\nweights = weights / weights.sum(dim=1, keepdim=True)"
 
 MISTAKES = [
-    Mistake("mppi-temperature-unused", "the scores are not divided by λ.", {" / temperature": ""}, {" / temp": " * temp"}),
+    Mistake(
+        "mppi-temperature-unused",
+        "the scores are not divided by λ.",
+        {" / temperature": ""},
+        {" / temp": " * temp"},
+    ),
     Mistake(
         "mppi-scores-as-costs",
         "the lowest scores get the most weight. The paper has costs, but these are returns.",
@@ -32,7 +37,11 @@ MISTAKES = [
         "the weights do not add up to 1.",
         {SOFTMAX: f"(({SAFE} - {SAFE}.amax(dim=1, keepdim=True)) / temperature).exp()"},
     ),
-    Mistake("mppi-softmax-over-environments", "the weights add up to 1 over the wrong axis.", {"softmax(dim=1)": "softmax(dim=0)"}),
+    Mistake(
+        "mppi-softmax-over-environments",
+        "the weights add up to 1 over the wrong axis.",
+        {"softmax(dim=1)": "softmax(dim=0)"},
+    ),
     Mistake("mppi-no-sound-plan", "when every plan scores −∞, the result is NaN.", {SAFE: "scores"}),
     Mistake(
         "mppi-broken-plan-weighted",
@@ -59,7 +68,10 @@ ALTERNATIVES = {
     """,
 }
 
-EQUIVALENT_MUTANTS = {"0 → 1": "Equal scores give equal weights.", "0 → -1": "Equal scores give equal weights."}
+EQUIVALENT_MUTANTS = {
+    "0 → 1": "Equal scores give equal weights.",
+    "0 → -1": "Equal scores give equal weights.",
+}
 
 
 def test_it_runs_from_the_best_plan_to_the_plain_mean() -> None:

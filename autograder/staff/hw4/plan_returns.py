@@ -33,7 +33,9 @@ MISTAKES = [
         {"gamma**t": "gamma"},
         {"returns += gamma**t *": "returns = gamma * returns +"},
     ),
-    Mistake("paid-after-termination", "rewards go on after the model predicts the task's end.", {END: "pass"}),
+    Mistake(
+        "paid-after-termination", "rewards go on after the model predicts the task's end.", {END: "pass"}
+    ),
     Mistake(
         "termination-forgotten",
         "a rollout that terminated comes back to life when it leaves the terminal states.",
@@ -133,4 +135,6 @@ def test_it_agrees_with_one_rollout_at_a_time() -> None:
 
 def test_it_agrees_with_the_carts_closed_form() -> None:
     cart, obs, plans = Cart(), normal(3, 2), normal(3, 4, 5, 1, seed=1)
-    assert torch.allclose(plan_returns(cart.model, cart.rules, obs, plans, gamma=1)[0], cart.score(obs, plans))
+    assert torch.allclose(
+        plan_returns(cart.model, cart.rules, obs, plans, gamma=1)[0], cart.score(obs, plans)
+    )

@@ -26,7 +26,11 @@ MISTAKES = [
         "the limit is tested on the mean, in which one broken member can hide.",
         {SOUND + ".all(dim=0)": f"{MEAN}.abs() <= limit"},
     ),
-    Mistake("one-sound-member-suffices", "a plan is ruled out only if every member broke down.", {".all(": ".any("}),
+    Mistake(
+        "one-sound-member-suffices",
+        "a plan is ruled out only if every member broke down.",
+        {".all(": ".any("},
+    ),
     Mistake(
         "broken-plan-scores-zero",
         "a broken plan scores 0, which beats every sound one when rewards are costs.",
@@ -48,7 +52,10 @@ MISTAKES = [
     Mistake(
         "members-not-averaged",
         "the score is not the mean of the members' returns.",
-        *({MEAN: other} for other in ("returns.sum(dim=0)", "returns.amax(dim=0)", "returns.amin(dim=0)", "returns[0]")),
+        *(
+            {MEAN: other}
+            for other in ("returns.sum(dim=0)", "returns.amax(dim=0)", "returns.amin(dim=0)", "returns[0]")
+        ),
     ),
 ]
 

@@ -15,17 +15,30 @@ MISTAKES = [
         {CHANGE: "changes"},
     ),
     Mistake("change-not-added", "it gives the change, and not the next state.", {"obs + ": ""}),
-    Mistake("change-subtracted", "the change is subtracted from the state.", {f"+ {CHANGE}": f"- ({CHANGE})"}),
-    Mistake("mean-change-missing", "the mean change is not added back.", {"mean + ": ""}, {"+ mean": "- mean"}),
-    Mistake("change-not-rescaled", "it does not multiply by σ.", {"std * ": ""}, {"std * changes": "changes / std"}),
-    Mistake("standardised-again", "the change is standardised a second time.", {CHANGE: "(changes - mean) / std"}),
+    Mistake(
+        "change-subtracted", "the change is subtracted from the state.", {f"+ {CHANGE}": f"- ({CHANGE})"}
+    ),
+    Mistake(
+        "mean-change-missing", "the mean change is not added back.", {"mean + ": ""}, {"+ mean": "- mean"}
+    ),
+    Mistake(
+        "change-not-rescaled",
+        "it does not multiply by σ.",
+        {"std * ": ""},
+        {"std * changes": "changes / std"},
+    ),
+    Mistake(
+        "standardised-again", "the change is standardised a second time.", {CHANGE: "(changes - mean) / std"}
+    ),
     Mistake(
         "unnormalised-in-wrong-order",
         "σ multiplies more than the predicted change. Look at the brackets.",
         {CHANGE: "std * (changes + mean)"},
         {f"obs + {CHANGE}": "(obs + changes) * std + mean"},
     ),
-    Mistake("statistics-swapped", "μ and σ are used in each other's place.", {CHANGE: "std + mean * changes"}),
+    Mistake(
+        "statistics-swapped", "μ and σ are used in each other's place.", {CHANGE: "std + mean * changes"}
+    ),
     Mistake(
         "prediction-squeezes-batch-axis",
         "it squeezes away every axis of length 1, which can be the members, the batch or the state.",

@@ -39,8 +39,16 @@ MISTAKES = [
         {"rand(": "randn("},
         {"rand(": "randn(", STRETCH: "shares.clamp(low, high)"},
     ),
-    Mistake("plans-constant-in-time", "a plan repeats one action at every step.", shared("*shape[:2], 1, len(low)")),
-    Mistake("plans-shared-by-environments", "every environment gets the same plans.", shared("1, *shape[1:], len(low)")),
+    Mistake(
+        "plans-constant-in-time",
+        "a plan repeats one action at every step.",
+        shared("*shape[:2], 1, len(low)"),
+    ),
+    Mistake(
+        "plans-shared-by-environments",
+        "every environment gets the same plans.",
+        shared("1, *shape[1:], len(low)"),
+    ),
     Mistake("components-share-a-draw", "one draw serves all of an action's components.", {SIZE: "*shape, 1"}),
     Mistake(
         "generator-ignored",
@@ -52,7 +60,11 @@ MISTAKES = [
         "the generator is seeded at each call, so every step tries the same plans.",
         {"=generator": "=generator.manual_seed(0)"},
     ),
-    Mistake("plans-time-first", "the axes are not in the order [N, C, H, A].", {"* shares": "* shares.transpose(1, 2)"}),
+    Mistake(
+        "plans-time-first",
+        "the axes are not in the order [N, C, H, A].",
+        {"* shares": "* shares.transpose(1, 2)"},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -11,29 +11,43 @@ from hw4_model_based.policies.shooting import random_shooting
 ENVS, PICK = "torch.arange(len(plans))", "plans[torch.arange(len(plans)), best, 0]"
 
 MISTAKES = [
-    Mistake("worst-plan-chosen", "it takes the lowest score. Scores are returns, not costs.", {"argmax": "argmin"}),
-    Mistake("last-action-taken", "it takes the best plan's last action, and not its first.", {"best, 0": "best, -1"}),
+    Mistake(
+        "worst-plan-chosen", "it takes the lowest score. Scores are returns, not costs.", {"argmax": "argmin"}
+    ),
+    Mistake(
+        "last-action-taken",
+        "it takes the best plan's last action, and not its first.",
+        {"best, 0": "best, -1"},
+    ),
     Mistake("whole-plan-returned", "it gives the whole plan, and not its first action.", {"best, 0": "best"}),
-    Mistake("first-component-taken", "it takes the first component of every step.", {"best, 0": "best, :, 0"}),
-    Mistake("plan-averaged-over-time", "it averages the best plan's actions.", {"best, 0]": "best].mean(dim=1)"}),
+    Mistake(
+        "first-component-taken", "it takes the first component of every step.", {"best, 0": "best, :, 0"}
+    ),
+    Mistake(
+        "plan-averaged-over-time", "it averages the best plan's actions.", {"best, 0]": "best].mean(dim=1)"}
+    ),
     Mistake(
         "one-winner-for-all-environments",
         "one candidate's number serves every environment. Each has its own best.",
         {"score(plans).argmax(dim=1)": "score(plans).sum(dim=0).argmax()"},
         {"score(plans).argmax(dim=1)": "score(plans)[0].argmax()"},
     ),
-    Mistake("first-environments-plans", "every action comes from the first environment's plans.", {ENVS: "0"}),
+    Mistake(
+        "first-environments-plans", "every action comes from the first environment's plans.", {ENVS: "0"}
+    ),
     Mistake(
         "winners-crossed-with-environments",
         "every environment is paired with every winner, which gives [N, N, A].",
         {ENVS: ":"},
     ),
     Mistake("action-squeezed", "it squeezes away an axis of length 1.", {PICK: PICK + ".squeeze()"}),
-Mistake(
-    "plans-scored-again",
-    "the action is right, but the plans are scored more than once. Scoring is nearly all of a planner's cost.",
-    {"score(plans).argmax(dim=1)": "(score(plans) == score(plans).amax(dim=1, keepdim=True)).int().argmax(dim=1)"},
-),
+    Mistake(
+        "plans-scored-again",
+        "the action is right, but the plans are scored more than once. Scoring is nearly all of a planner's cost.",
+        {
+            "score(plans).argmax(dim=1)": "(score(plans) == score(plans).amax(dim=1, keepdim=True)).int().argmax(dim=1)"
+        },
+    ),
 ]
 
 ALTERNATIVES = {

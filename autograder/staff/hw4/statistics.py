@@ -42,7 +42,9 @@ MISTAKES = [
         {"dim=0, ": "", "dim=0": ""},
     ),
     Mistake("statistics-of-rows", "it reduces each row, and not each column.", {"dim=0": "dim=1"}),
-    Mistake("statistics-keep-batch-axis", "the results are [1, D], and not [D].", {"dim=0": "dim=0, keepdim=True"}),
+    Mistake(
+        "statistics-keep-batch-axis", "the results are [1, D], and not [D].", {"dim=0": "dim=0, keepdim=True"}
+    ),
     Mistake(
         "statistics-swapped",
         "the deviation comes first, and the mean second.",

@@ -7,7 +7,9 @@ from autograder.staff.variants import Mistake
 from hw4_model_based.models.changes import change_targets
 
 MISTAKES = [
-    Mistake("target-is-next-state", "the target is made from the next state, not the change.", {" - obs": ""}),
+    Mistake(
+        "target-is-next-state", "the target is made from the next state, not the change.", {" - obs": ""}
+    ),
     Mistake("change-reversed", "the change runs from s′ back to s.", {"next_obs - obs": "obs - next_obs"}),
     Mistake("change-not-standardised", "the change is left in the state's units.", {" - mean) / std": ")"}),
     Mistake("change-not-centred", "the mean is not subtracted.", {" - mean": ""}),
