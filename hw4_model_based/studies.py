@@ -102,6 +102,8 @@ def with_budget(config: MPCConfig, plans: int) -> MPCConfig:
 
 # A swing-up takes less than half of Pendulum's 200 steps.
 SWING_UP = replace(cem_pendulum, max_episode_steps=80)
+# Shooting has no memory from step to step, so in a fair comparison CEM has none either.
+COLD_START = replace(SWING_UP, warm_start=False, iterations=3)
 
 STUDIES = {
     "horizon": Study(
@@ -111,10 +113,10 @@ STUDIES = {
     ),
     "candidates": Study(
         quantity="plans scored for each step",
-        values=(12, 36, 108, 324),
+        values=(12, 48, 192),
         lines={
-            "CEM": lambda plans: with_budget(SWING_UP, plans),
-            "shooting": lambda plans: with_budget(replace(SWING_UP, planner="shooting"), plans),
+            "CEM": lambda plans: with_budget(COLD_START, plans),
+            "shooting": lambda plans: with_budget(replace(COLD_START, planner="shooting"), plans),
         },
     ),
     "ensemble": Study(

@@ -27,7 +27,7 @@ CART, STARTS = Cart(), np.array([[1.0, 0.5], [-0.5, -0.5]], dtype=np.float32)
 SEARCHES = {
     "shooting": MPCConfig(candidates=20_000),
     "cem": MPCConfig(planner="cem", candidates=200, elites=30, iterations=8),
-    "mppi": MPCConfig(planner="mppi", candidates=2000, iterations=5, initial_std=0.2, temperature=0.3),
+    "mppi": MPCConfig(planner="mppi", candidates=1000, iterations=15, initial_std=0.2, temperature=0.3),
 }
 
 
@@ -91,7 +91,7 @@ def test_a_learned_model_marks_a_wild_state_long_before_its_return_is_huge():
     assert model.predict(first, torch.zeros(3, 1, 1))[..., 2].isnan().all()
 
 
-@pytest.mark.parametrize(("planner", "searches"), [("shooting", 1), ("cem", 8), ("mppi", 5)])
+@pytest.mark.parametrize(("planner", "searches"), [("shooting", 1), ("cem", 8), ("mppi", 15)])
 def test_the_model_is_called_once_for_each_step_of_a_search(planner, searches):
     agent = cart_agent(SEARCHES[planner], horizon=5, hold=2, candidates=40)
     decide(agent)

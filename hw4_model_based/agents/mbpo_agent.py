@@ -1,11 +1,13 @@
 """Model-based policy optimisation (Janner et al., 2019): SAC, fed mostly on short rollouts in a model."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
+from typing import TYPE_CHECKING
 
 import torch
-from matplotlib.figure import Figure
 
 from hw3_q_actor_critic.agents.sac_agent import SACAgent, SACConfig
 from hw4_model_based.agents.model_based import ModelBasedConfig
@@ -22,6 +24,9 @@ from infrastructure.optimizers import OptimizerFactory
 from infrastructure.replay_buffer import Batch
 from infrastructure.rl_trainer import VALIDATION_EPISODES, Trainer
 from infrastructure.seeds import validation_seeds
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @exercise("hw4.mixed_batch")
@@ -67,9 +72,7 @@ class MBPOConfig(ModelBasedConfig):
     def uses_model(self) -> bool:
         return self.real_share < 1
 
-    def make_agent(
-        self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
-    ) -> "MBPOAgent":
+    def make_agent(self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device) -> MBPOAgent:
         rules = rules_of(self.env)
         sac_config = SACConfig(hidden=self.hidden, alpha=self.alpha, tau=self.tau)
         sac = sac_config.make_agent(spaces, make_optimizer, device)

@@ -1,14 +1,15 @@
 """What MPC and MBPO share: their settings for the model, and a buffer that hands over all its data."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from matplotlib.figure import Figure
 
 from hw3_q_actor_critic.policies.action_range import ActionRange
 from hw4_model_based.models.dynamics import DynamicsModel
-from hw4_model_based.models.forecasts import forecast, plot_forecast
 from hw4_model_based.models.heads import GaussianHead, PointHead
 from hw4_model_based.models.transitions import Transitions
 from infrastructure.agent import Metrics
@@ -19,6 +20,9 @@ from infrastructure.optimizers import OptimizerFactory
 from infrastructure.pytorch_util import EnsembleMLP
 from infrastructure.replay_buffer import Batch, ReplayBuffer, Store
 from infrastructure.rl_trainer import Trainer
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class WholeBuffer(ReplayBuffer):
@@ -63,4 +67,6 @@ class ModelBasedConfig(OffPolicyConfig):
         return model.fit(data, torch.randint(len(data), shape, device=data.obs.device))
 
     def figures(self, trainer: Trainer) -> dict[str, Figure]:
+        from hw4_model_based.models.forecasts import forecast, plot_forecast  # Matplotlib is slow to import.
+
         return {"forecast.png": plot_forecast(forecast(trainer))}

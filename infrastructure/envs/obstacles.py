@@ -1,15 +1,16 @@
 """A point that must find its way past three walls."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from matplotlib.patches import Circle, FancyBboxPatch
 
 from infrastructure.agent import Array
+
+if TYPE_CHECKING:  # Matplotlib is imported only to draw, since it would slow every check down.
+    from matplotlib.axes import Axes
 
 GOAL, GOAL_RADIUS = (0.8, 0.0), 0.15
 # Each wall is every point within its radius of an upright line, given as (x, lowest y, highest y).
@@ -50,6 +51,9 @@ class Obstacles(gym.Env[Array, Array]):
         return self._path[-1].copy(), -distance, distance < GOAL_RADIUS, False, {}
 
     def render(self) -> Any:
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+        from matplotlib.figure import Figure
+
         canvas = FigureCanvasAgg(figure := Figure(figsize=(4, 4), layout="constrained"))
         draw_arena(axes := figure.subplots())
         axes.plot(*np.transpose(self._path), "o-", markevery=[-1])
@@ -68,6 +72,8 @@ def _nearest_free(point: complex) -> complex:
 
 def draw_arena(axes: Axes) -> None:
     """The walls and the goal, to draw paths on."""
+    from matplotlib.patches import Circle, FancyBboxPatch
+
     for x, low, high in WALLS:
         axes.add_patch(FancyBboxPatch((x, low), 0, high - low, f"round,pad={WALL_RADIUS}", color="lightgrey"))
     axes.add_patch(Circle(GOAL, GOAL_RADIUS, color="palegreen"))

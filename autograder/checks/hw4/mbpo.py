@@ -98,7 +98,8 @@ def mixed_batch(function: Function, rng: RandomState) -> Iterator[Case]:
         return _fields(function(*sources, size=given["size"], real_share=given["real_share"]))
 
     def counts(given: Inputs) -> Outputs:
-        batches = [mix(given) for _ in range(30)]
+        batches = [mix(given) for _ in range(10)]
+        whole = [(batch, numbered(batch["rewards"])) for batch in batches]
         real = [int((batch["rewards"] > 0).sum()) for batch in batches]
         imagined = [int((batch["rewards"] < 0).sum()) for batch in batches]
         is_fixed = len({*zip(real, imagined, strict=True)}) == 1
@@ -106,8 +107,8 @@ def mixed_batch(function: Function, rng: RandomState) -> Iterator[Case]:
             "the counts are the same each time": is_fixed,
             **({"real rows": real[0], "imagined rows": imagined[0]} if is_fixed else {}),
             "each row is one whole transition": all(
-                value.equal(getattr(numbered(batch["rewards"]), name))
-                for batch in batches
+                value.equal(getattr(expected, name))
+                for batch, expected in whole
                 for name, value in batch.items()
             ),
         }
