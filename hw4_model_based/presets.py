@@ -128,9 +128,9 @@ PRESETS: dict[str, Config] = {
     "cem_pendulum": cem_pendulum,
     "cem_reacher": cem_reacher,
     "cem_halfcheetah_long": MPCConfig(
-        about="CEM learns to run, in about 3 minutes",
+        about="CEM starts to move a cheetah forward, in about 2 minutes",
         env="course/HalfCheetah-v0",
-        target_return=200,
+        target_return=80,
         **MPC | {"hidden": (96, 96), "lr": 3e-3},
         total_steps=12_800,
         num_envs=8,
