@@ -95,20 +95,23 @@ mbpo_pendulum = MBPOConfig(
     tau=0.05,
     eval_episodes=100,  # A return depends so much on the starting angle that 20 would leave it to luck.
 )
-mbpo_reacher = replace(
-    mbpo_pendulum,
-    about="Extension: MBPO on a task where the model matters more",
+mbpo_reacher = MBPOConfig(
+    about="Extension: a short run on a larger task, where MBPO gets further than sac_reacher_no_model",
     env="Reacher-v5",
-    target_return=-7.5,
-    total_steps=2000,
-    num_envs=10,
-    warm_up_steps=400,
-    rollout_steps=20,
-    rollouts=4000,
+    lr=4e-3,
+    max_grad_norm=None,
+    total_steps=1500,
+    num_envs=5,
+    warm_up_steps=300,
+    rollout_steps=30,
+    model_steps=150,
+    rollouts=3000,
     horizon=5,
-    sac_steps=400,
+    sac_steps=280,
+    sac_batch_size=256,
     gamma=0.95,
-    alpha=0.005,
+    tau=0.05,
+    alpha=0.01,
 )
 
 PRESETS: dict[str, Config] = {
@@ -162,10 +165,7 @@ PRESETS: dict[str, Config] = {
     "sac_pendulum_ratio4": replace(
         mbpo_pendulum, about="No model, but as many gradient steps as MBPO", target_return=None, real_share=1
     ),
-    "sac_reacher_ratio2": replace(
-        mbpo_reacher,
-        about="Extension: no model, but as many gradient steps",
-        target_return=None,
-        real_share=1,
+    "sac_reacher_no_model": replace(
+        mbpo_reacher, about="Extension: no model, but as many gradient steps as MBPO", real_share=1
     ),
 }

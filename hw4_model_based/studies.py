@@ -102,8 +102,8 @@ def with_budget(config: MPCConfig, plans: int) -> MPCConfig:
 
 # A swing-up takes less than half of Pendulum's 200 steps.
 SWING_UP = replace(cem_pendulum, max_episode_steps=80)
-# Shooting has no memory from step to step, so in a fair comparison CEM has none either.
-COLD_START = replace(SWING_UP, warm_start=False, iterations=3)
+# For a fair comparison, CEM starts each search as shooting does: with no memory, and about as wide.
+COLD_START = replace(cem_reacher, hidden=(32, 32), warm_start=False, initial_std=0.5, iterations=4)
 
 STUDIES = {
     "horizon": Study(
@@ -113,7 +113,7 @@ STUDIES = {
     ),
     "candidates": Study(
         quantity="plans scored for each step",
-        values=(12, 48, 192),
+        values=(20, 60, 180),
         lines={
             "CEM": lambda plans: with_budget(COLD_START, plans),
             "shooting": lambda plans: with_budget(replace(COLD_START, planner="shooting"), plans),

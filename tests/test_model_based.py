@@ -200,7 +200,7 @@ def test_the_planners_of_the_candidates_study_score_equally_many_plans():
 
 
 @pytest.mark.parametrize(
-    ("name", "values", "fits"), [("horizon", (1, 2), 2), ("candidates", (6, 9), 2), ("ensemble", (1, 2), 4)]
+    ("name", "values", "fits"), [("horizon", (1, 2), 2), ("candidates", (8, 12), 2), ("ensemble", (1, 2), 4)]
 )
 def test_a_study_fits_each_model_once_and_draws(tmp_path, monkeypatch, capsys, name, values, fits):
     study = studies.STUDIES[name]

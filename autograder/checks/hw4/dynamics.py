@@ -54,7 +54,9 @@ def statistics(function: Function, rng: RandomState) -> Iterator[Case]:
 @probe("hw4.targets", points=5)
 def targets(function: Function, rng: RandomState) -> Iterator[Case]:
     by_hand = {"obs": [[1.0], [2.0]], "next_obs": [[4.0], [1.0]]}
-    yield equation(function, "two steps", by_hand, {"mean": [1.5], "std": [0.5]}, grad=tuple(by_hand))
+    yield equation(
+        function, "two steps", by_hand, {"mean": [1.5], "std": [0.5]}, grad=(*by_hand, "mean", "std")
+    )
     for about, shape in [("one step", (1, 2)), ("a batch", (4, 3)), ("an axis for the members", (2, 4, 3))]:
         args = {"obs": draw(rng, *shape), "next_obs": draw(rng, *shape)}
         statistics = {"mean": draw(rng, shape[-1]), "std": deviations(rng, shape[-1])}

@@ -86,6 +86,8 @@ ALTERNATIVES = {
     """,
 }
 
+EQUIVALENT_MUTANTS = {"scores.topk(elites, dim=1) → scores.topk(elites)": "The last axis is the default."}
+
 
 def test_by_hand() -> None:
     # The elites are 2 and 6, with mean 4 and deviation 2.

@@ -115,6 +115,11 @@ ALTERNATIVES = {
     """,
 }
 
+EQUIVALENT_MUTANTS = {
+    "-1 → 1": "Axis 1 of a [B, D] tensor is its last.",
+    "0 → -1": "Every row of the members has the same shape.",
+}
+
 
 def test_a_counter_runs_until_it_terminates_or_the_steps_run_out() -> None:
     rules = Rules(lambda obs, actions, next_obs: 10 * obs[..., 0], lambda next_obs: next_obs[..., 0] >= 7)

@@ -77,6 +77,11 @@ ALTERNATIVES = {
     """,
 }
 
+EQUIVALENT_MUTANTS = {
+    f"{name}[{name}_rows] → {name}[{name}_rows - 1]": "Row −1 is the last, so the draw stays uniform."
+    for name in ("real", "imagined")
+}
+
 
 def test_the_share_is_exact_even_from_one_real_row() -> None:
     real, imagined = (steps_between(rows, rows, rows) for rows in (torch.ones(1, 1), torch.zeros(50, 1)))
