@@ -119,7 +119,7 @@ for horizon in (1, 2, 4, 8):
     misses = [
         (random_shooting(score_on_cart, draw_plans((50, n, horizon))) - best).abs().mean() for n in counts
     ]
-    right.loglog(counts, misses, "o-", label=f"{horizon} steps")
+    right.loglog(counts, misses, "o-", label=f"H = {horizon}")
 right.set(xlabel="candidates", ylabel="distance from the best action")
 right.legend()
 plt.show()
@@ -206,9 +206,10 @@ plt.show()
 # ## 7. MBPO's branches
 #
 # MBPO never trusts a long rollout. It starts many short ones from real states, here with a random policy.
-# The imagined steps fill in around the real ones.
+# The imagined steps fill in around the real ones. Some end inside a wall: the model has seen only the sides
+# that the planner touched.
 #
-# **Try it:** raise `horizon` to 30. Where do the imagined steps go, and are any of them impossible?
+# **Try it:** raise `horizon` to 30. What becomes of the share of steps that are impossible?
 
 # %%
 check("hw4.imagine", "hw4.mixed_batch")
