@@ -47,8 +47,8 @@ def statistics(function: Function, rng: RandomState) -> Iterator[Case]:
         ("one row", draw(rng, 1, 3), 0.2, (VECTOR, floored, SINGLE)),
         ("a batch, with a dimension that hardly varies", batch, 0.25, (VECTOR, floored)),
     ]:
-        inputs = {"values": np.array(values), "min_std": min_std}
-        yield Case(about=about, inputs=inputs, call=call, tags=tags, size=len(values))
+        inputs: Inputs = {"values": np.array(values), "min_std": min_std}
+        yield Case(about=about, inputs=inputs, call=call, tags=tags, size=len(inputs["values"]))
 
 
 @probe("hw4.targets", points=5)

@@ -79,8 +79,8 @@ def imagine(function: Function, rng: RandomState) -> Iterator[Case]:
         weights = [sound, [*sound[:2], [1.0, value]]]
         starts, members = [[2.0, 1.0], [-4.0, 3.0]], [[0, 0], [1, 0], [0, 0]]
         yield case(f"a member that gives {about} in one dimension", starts, members, weights, BROKEN)
-    members = (np.arange(5) + np.arange(2)[:, None]) % 3
-    yield case("everything at once", eighths(5, 4, scale=1), members, eighths(3, 6, 4, scale=0.5))
+    in_turn = (np.arange(5) + np.arange(2)[:, None]) % 3
+    yield case("everything at once", eighths(5, 4, scale=1), in_turn, eighths(3, 6, 4, scale=0.5))
 
 
 @probe("hw4.mixed_batch", points=6)

@@ -86,4 +86,4 @@ EQUIVALENT_MUTANTS = {
 def test_the_share_is_exact_even_from_one_real_row() -> None:
     real, imagined = (steps_between(rows, rows, rows) for rows in (torch.ones(1, 1), torch.zeros(50, 1)))
     batch = mixed_batch(real, imagined, size=200, real_share=0.05)
-    assert (len(batch), batch.rewards.sum()) == (200, 10)
+    assert (len(batch), int(batch.rewards.sum())) == (200, 10)
