@@ -128,7 +128,9 @@ PRESETS: dict[str, Config] = {
         candidates=100,
     ),
     "cem_obstacles": cem_obstacles,
-    "cem_obstacles_gaussian": replace(cem_obstacles, about="Extension: a Gaussian head", gaussian=True),
+    "cem_obstacles_gaussian": replace(
+        cem_obstacles, about="Extension: a Gaussian head", target_return=-11, gaussian=True
+    ),
     "cem_pendulum": cem_pendulum,
     "cem_reacher": cem_reacher,
     "cem_halfcheetah_long": MPCConfig(

@@ -7,6 +7,8 @@ import pytest
 import torch
 from gymnasium.utils.env_checker import check_env
 
+from hw4_model_based.presets import PRESETS
+from infrastructure import video
 from infrastructure.envs import make_env
 from infrastructure.envs.known_rewards import RULES, rules_of
 from infrastructure.envs.making import make_raw
@@ -68,6 +70,14 @@ def test_the_cheetah_is_gymnasiums_with_one_more_number():
     ours, theirs = (steps_in(name, at_random, 20) for name in ("course/HalfCheetah-v0", "HalfCheetah-v5"))
     assert ours[2][:, :-1].equal(theirs[2])
     assert ours[3].equal(theirs[3])
+
+
+@pytest.mark.parametrize("preset", ["shooting_obstacles", "cem_halfcheetah_long"])
+def test_the_courses_own_tasks_can_be_filmed(preset, monkeypatch):
+    monkeypatch.setattr(video, "_has_opengl", lambda: False)
+    env = PRESETS[preset].make_env(render=True)
+    env.reset(seed=0)
+    assert len(video._frame(env).getcolors(10**6)) > 2
 
 
 def test_the_point_stays_in_the_square_and_out_of_the_walls():
