@@ -315,7 +315,10 @@ def _only_some_outputs(trials: Sequence[Trial], pairs: Sequence[Pair]) -> Diagno
     wrong = {name for trial in trials for name in trial.wrong_outputs()}
     gradients = {name for name in outputs if name.startswith(GRADIENT)}
     if wrong == {"result"} and any(
-        trial.expected.outputs[name].any() for trial in trials for name in gradients
+        values.any()
+        for trial in trials
+        for name, values in trial.expected.outputs.items()
+        if name in gradients
     ):
         return Diagnosis("value-wrong-gradient-right", "Its gradients are right, but its value is not.")
 
