@@ -155,6 +155,7 @@ def break_get_action(course, statement):
     return lambda *flags: python(course / "hw2_policy_gradient/run_hw2.py", *FLAGS, *flags, cwd=course)
 
 
+@pytest.mark.full
 def test_actors_borrow_what_the_learner_borrows_also_under_seeds(course):
     run = break_get_action(course, "raise Unsolved('hw2.get_action')")
     done = run("--total-steps", 160, "--borrow", "hw2.get_action", "--seeds", 3, "--out", "out")

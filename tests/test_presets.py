@@ -43,6 +43,7 @@ def exercises_run_by(name):
         return lambda *args, **kwargs: called.add(exercise.id) or exercise.function(*args, **kwargs)
 
     trainer = Trainer(shortened(PRESETS[name]))
+    trainer.measuring = not name.endswith("_long")  # A shorter preset of its kind does that more cheaply.
     before = trainer.checkpoint().part("agent")
     with swapped({exercise.id: traced(exercise) for exercise in EXERCISES.values()}):
         trainer.train()

@@ -90,6 +90,7 @@ def test_a_later_homework_is_absent_and_an_earlier_one_comes_along(tmp_path):
     assert not list(tmp_path.rglob("hw3*"))
 
 
+@pytest.mark.full
 def test_homework_1_stands_alone_with_its_experts_and_trains_once_it_is_solved(tmp_path):
     build_starter(tmp_path, [1])
     assert [path.name for path in tmp_path.glob("hw*")] == ["hw1_imitation"]
