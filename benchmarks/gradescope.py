@@ -57,7 +57,7 @@ def main() -> int:
                 write_atomically(root / "submission" / name, text)
             if args.runs and kind == "correct":
                 shutil.copytree(args.runs, root / "submission/runs")
-            cost = measure(run_command(root), every=0.1, cwd=root)
+            cost = measure(run_command(root), cwd=root)
             score = json.loads(read_text(root / "results/results.json"))["score"]
             print(f"Every exercise {kind}: score {score}, {cost}", flush=True)
             missed |= cost.peak_mb > 768 or 2 * cost.cpu_s > 600

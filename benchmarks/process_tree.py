@@ -26,7 +26,7 @@ class Cost(NamedTuple):
         return f"{self.wall_s:.0f} s wall, {self.cpu_s:.0f} s CPU, {memory}"
 
 
-def measure(command: Sequence[Any], *, every: float = SECONDS_BETWEEN_SAMPLES, **options: Any) -> Cost:
+def measure(command: Sequence[Any], **options: Any) -> Cost:
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # Orphans' time is counted too.
     cpu, start, peak, main = _children_cpu(), time.perf_counter(), 0.0, 0.0
     with subprocess.Popen([str(part) for part in command], **options) as process:
@@ -34,7 +34,7 @@ def measure(command: Sequence[Any], *, every: float = SECONDS_BETWEEN_SAMPLES, *
             sizes = {child.pid: _megabytes(child) for child in psutil.Process().children(recursive=True)}
             peak, main = max(peak, sum(sizes.values())), max(main, sizes.get(process.pid, 0))
             with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(every)
+                process.wait(SECONDS_BETWEEN_SAMPLES)
     wall = time.perf_counter() - start
     with contextlib.suppress(ChildProcessError):
         while True:

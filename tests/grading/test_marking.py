@@ -49,7 +49,8 @@ def test_an_update_is_graded_and_its_mistake_named_with_none_of_its_needs_writte
 
 
 @pytest.mark.parametrize("accident", ACCIDENTS)
-def test_an_accident_costs_its_own_exercise(marks, accident):
+def test_an_accident_costs_its_own_exercise(marker, marks, monkeypatch, accident):
+    monkeypatch.setattr(marker.sandbox, "limits", Limits(seconds=2, memory_mb=60))
     found = marks(homework("normalize", pg_loss=ACCIDENTS[accident]))
     assert statuses(found) == {"pg_loss": "error", "normalize": "pass"}
     cause = {
