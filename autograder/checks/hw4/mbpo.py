@@ -153,3 +153,5 @@ def mixed_batch(function: Function, rng: RandomState) -> Iterator[Case]:
         tags=("when rows are drawn many times",),
         atol=round(4.5 / DRAWS**0.5, 3),
     )
+    drawn = {"size": 4 * int(rng.randint(3, 60)), "real_share": float(rng.choice([0.25, 0.75]))}
+    yield Case(about="a drawn size", inputs=sources(2, 3) | drawn, call=counts)

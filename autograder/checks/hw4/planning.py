@@ -93,6 +93,8 @@ def sample_plans(function: Function, rng: RandomState) -> Iterator[Case]:
     many = {"N": 4, "C": DRAWS // 4, "H": 4, **bounds}
     yield Case(about="many plans", inputs=many, call=quarters, atol=round(4.5 / (4 * DRAWS) ** 0.5, 3))
     yield Case(about="many plans", inputs=many, call=independence, atol=round(9 / (4 * DRAWS) ** 0.5, 3))
+    drawn = {name: int(rng.randint(low, low + 5)) for name, low in (("N", 3), ("C", 8), ("H", 13))}
+    yield Case(about="a drawn shape", inputs=drawn | bounds, call=form)
 
 
 @probe("hw4.plan_returns", points=13)
