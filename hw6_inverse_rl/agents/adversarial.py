@@ -1,0 +1,163 @@
+"""The game that GAIL and AIRL both play: a discriminator learns to spot the learner, which learns to fool it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, cast, get_args
+
+import torch
+from matplotlib.figure import Figure
+from torch import Tensor
+
+from hw6_inverse_rl.critics import airl, gail
+from hw6_inverse_rl.critics.discriminator import Discriminator, build_scorer
+from hw6_inverse_rl.critics.losses import discriminator_loss, gradient_penalty
+from hw6_inverse_rl.pictures import reward_pictures
+from hw6_inverse_rl.steps import Experience, Steps, relabel
+from infrastructure.agent import Agent, Array, Decision, Metrics, State
+from infrastructure.config import Config, bounded
+from infrastructure.datasets import Dataset, demonstrations, load_dataset
+from infrastructure.envs import Spaces
+from infrastructure.errors import CourseError, unknown
+from infrastructure.exercises import exercise
+from infrastructure.experts import expert_for
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.rl_trainer import Trainer
+
+FORMS = {"gail": get_args(gail.Form), "airl": get_args(airl.Form)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdversarialConfig(Config):
+    """The game's settings. `learners.py` joins them to SAC's, and to PPO's."""
+
+    # Which discriminator to use.
+    method: Literal["gail", "airl"] = "gail"
+    # The learner's pay. GAIL: positive is −log(1 − D), negative is log D. AIRL: state is g. Both: logit.
+    reward: Literal["positive", "negative", "logit", "state"] = "logit"
+    # The expert's episodes to learn from; with --data, the most to take. At 0 the discriminator never learns.
+    demonstrations: int = bounded(10, low=0)
+    # Your own demonstrations, in place of the expert's: a .npz or .safetensors file, or minari:ID.
+    data: str | None = None
+    # The widths of the discriminator's hidden layers.
+    discriminator_hidden: tuple[int, ...] = bounded((32, 32), low=1)
+    # The learner's updates between the discriminator's turns.
+    discriminator_period: int = bounded(1, low=1)
+    # The discriminator's gradient steps in each turn.
+    discriminator_steps: int = bounded(1, low=1)
+    # Steps of the expert in each of those, and as many of the learner.
+    discriminator_batch_size: int = bounded(128, low=1)
+    # The weight of the gradient penalty.
+    penalty_coef: float = bounded(0.1, low=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.method not in FORMS:
+            raise unknown("method", self.method, FORMS)
+        if self.reward not in FORMS[self.method]:
+            forms = " or ".join(FORMS[self.method])
+            raise CourseError(f"With --method {self.method}, --reward must be {forms}, not {self.reward}.")
+        if self.normalize_obs:
+            raise CourseError("The demonstrations hold raw observations. Turn --normalize-obs off.")
+        if self.normalize_rewards or self.clip_rewards:
+            raise CourseError(
+                "--normalize-rewards and --clip-rewards act on the environment's reward, which is not used here."
+            )
+        if self.data is not None and not self.demonstrations:
+            raise CourseError("With --demonstrations 0, nothing would be taken from --data.")
+
+    def wrap(
+        self, learner: Agent[Any], policy: airl.Policy, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+    ) -> "AdversarialAgent":
+        """Build a discriminator, and set it against this learner."""
+        discriminator: Discriminator
+        if self.method == "gail":
+            discriminator = gail.GAILDiscriminator(spaces, self.discriminator_hidden, form=cast(gail.Form, self.reward))
+        else:
+            g, h = (build_scorer(spaces.obs_size, self.discriminator_hidden) for _ in range(2))
+            discriminator = airl.AIRLDiscriminator(
+                g, h, policy, obs_size=spaces.obs_size, gamma=self.gamma, form=cast(airl.Form, self.reward)
+            )
+        return AdversarialAgent(learner, discriminator.to(device), make_optimizer, self)
+
+    def dataset(self, trainer: Trainer) -> Dataset:
+        """The user's demonstrations, or else the expert's, which differ from seed to seed."""
+        if self.data is None:
+            return demonstrations(
+                expert_for(self.env), self.demonstrations, seed=trainer.seed, max_episode_steps=self.max_episode_steps
+            )
+        data = load_dataset(self.data, trainer.envs.spaces)
+        if (held := len(data.returns())) > self.demonstrations:
+            print(f"Using {self.demonstrations} of the {held} episodes. Raise --demonstrations to use more.")
+        return data.first(min(held, self.demonstrations))
+
+    def show_demonstrations(self, trainer: Trainer) -> None:
+        if self.demonstrations:
+            steps = Steps.of(self.dataset(trainer).as_rollout()).to(trainer.device)
+            cast(AdversarialAgent, trainer.agent).watch(steps)
+
+    def figures(self, trainer: Trainer) -> dict[str, Figure]:
+        return reward_pictures(trainer, cast(AdversarialAgent, trainer.agent).discriminator.portable_reward)
+
+
+class AdversarialAgent(Agent[Any]):
+    """Wraps any learner, and pays it from a discriminator. The learner itself is not changed in any way."""
+
+    def __init__(
+        self, learner: Agent[Any], discriminator: Discriminator, make_optimizer: OptimizerFactory, config: AdversarialConfig
+    ) -> None:
+        super().__init__()
+        self.learner, self.discriminator = learner, discriminator
+        self.optimizer = make_optimizer(discriminator.parameters())
+        self.config = config
+        self.demonstrations: Steps | None = None
+        self.updates = 0
+
+    def watch(self, demonstrations: Steps) -> None:
+        self.demonstrations = demonstrations
+        self.discriminator.fit_scale(demonstrations.obs)
+
+    def act(self, obs: Array, state: State, *, deterministic: bool = False) -> Decision:
+        return self.learner.act(obs, state, deterministic=deterministic)
+
+    def update(self, experience: Experience) -> Metrics:
+        """Give the discriminator its turn, if that is due. Then the learner learns from what it now pays."""
+        config, metrics = self.config, {}
+        if self.demonstrations is not None and self.updates % config.discriminator_period == 0:
+            own, size = Steps.of(experience), config.discriminator_batch_size
+            for _ in range(config.discriminator_steps):
+                metrics = dict(self.update_discriminator(self.demonstrations.draw(size), own.draw(size)))
+        self.updates += 1
+        relabelled = relabel(experience, self.discriminator.rewards)
+        return {**metrics, **self.learner.update(relabelled), "learned_reward": relabelled.rewards.mean()}
+
+    def draw_mix(self, steps: Steps) -> Tensor:
+        """[B] numbers between 0 and 1, for the gradient penalty."""
+        return torch.rand(len(steps.obs), device=steps.obs.device)
+
+    @exercise("hw6.discriminator_update", needs=["hw6.discriminator_loss", "hw6.gradient_penalty"])
+    def update_discriminator(self, expert: Steps, learner: Steps) -> Metrics:
+        """Take one gradient step toward telling the expert's steps from the learner's.
+
+        Step `self.optimizer` once, on
+
+            discriminator loss + config.penalty_coef × gradient penalty
+
+        The loss is of `discriminator.logits(steps)`. The penalty is on `discriminator.net`, between the two
+        sides' `discriminator.inputs(steps)`, with `mix` as the expert's share. For AIRL that network is
+        only a part of the logit, so neither can stand in for the other.
+
+        Args:
+            expert, learner: B steps each. Leave them unchanged.
+
+        Returns:
+            A dict of numbers or scalar tensors to log. Which ones is up to you.
+        """
+        config, discriminator, mix = self.config, self.discriminator, self.draw_mix(expert)
+        # BEGIN SOLUTION
+        loss = discriminator_loss(discriminator.logits(expert), discriminator.logits(learner))
+        inputs = discriminator.inputs(expert), discriminator.inputs(learner)
+        penalty = gradient_penalty(discriminator.net, *inputs, mix)
+        self.optimizer.zero_grad()
+        (loss + config.penalty_coef * penalty).backward()
+        self.optimizer.step()
+        return {"discriminator_loss": loss, "gradient_penalty": penalty}
+        # END SOLUTION

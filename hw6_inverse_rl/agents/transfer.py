@@ -1,0 +1,97 @@
+"""The test of a reward: freeze it, change the task's rules, and train a new policy on it from nothing."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+import torch
+from matplotlib.figure import Figure
+
+from hw3_q_actor_critic.agents.sac_agent import SACAgent, SACConfig
+from hw6_inverse_rl.agents.adversarial import AdversarialAgent, AdversarialConfig
+from hw6_inverse_rl.pictures import reward_pictures
+from hw6_inverse_rl.steps import Reward, relabel
+from infrastructure.agent import Agent, Array, Decision, Metrics, State
+from infrastructure.envs import Spaces
+from infrastructure.errors import CourseError
+from infrastructure.experiment import load_run, stored_config
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.replay_buffer import Batch
+from infrastructure.rl_trainer import Trainer
+from infrastructure.run_folder import RUNS, RunFolder
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransferConfig(SACConfig):
+    # Whose reward to train on: the folder of a GAIL or AIRL run, or a preset. For a preset, its run with this
+    # seed is taken from runs/, and is trained first if it is not there.
+    reward_from: str = "airl_maze"
+
+    def make_agent(  # type: ignore[override]
+        self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+    ) -> "TransferAgent":
+        return TransferAgent(super().make_agent(spaces, make_optimizer, device))
+
+    def train(self, trainer: Trainer) -> None:
+        agent = cast(TransferAgent, trainer.agent)
+        agent.reward = agent.reward or self.saved_reward(trainer)
+        super().train(trainer)
+
+    def saved_reward(self, trainer: Trainer) -> Reward:
+        source = _source(self.reward_from, seed=trainer.seed, device=str(trainer.device))
+        source.envs.close()
+        if source.envs.spaces != trainer.envs.spaces:
+            raise CourseError(
+                f"The reward of {self.reward_from} was learned on {source.config.env}, "
+                f"whose observations or actions are not those of {self.env}."
+            )
+        return cast(AdversarialAgent, source.agent).discriminator.portable_reward
+
+    def measure(self, trainer: Trainer) -> Metrics:
+        return {}
+
+    def figures(self, trainer: Trainer) -> dict[str, Figure]:
+        return reward_pictures(trainer, cast(TransferAgent, trainer.agent).reward or self.saved_reward(trainer))
+
+
+class TransferAgent(Agent[Batch]):
+    """SAC, paid by a reward that no longer learns. That reward stays in its own run's folder."""
+
+    def __init__(self, learner: SACAgent) -> None:
+        super().__init__()
+        self.learner = learner
+        self.reward: Reward | None = None
+
+    def act(self, obs: Array, state: State, *, deterministic: bool = False) -> Decision:
+        return self.learner.act(obs, state, deterministic=deterministic)
+
+    def update(self, batch: Batch) -> Metrics:
+        assert self.reward is not None
+        relabelled = relabel(batch, self.reward)
+        return {**self.learner.update(relabelled), "learned_reward": relabelled.rewards.mean()}
+
+
+def _source(name: str, *, seed: int, device: str) -> Trainer:
+    """The finished GAIL or AIRL run that a folder holds, or that a preset gives."""
+    from hw6_inverse_rl.presets import PRESETS  # They import this file.
+
+    sources = {key: preset for key, preset in PRESETS.items() if isinstance(preset, AdversarialConfig)}
+    folder = RunFolder(RUNS / name / f"seed{seed}" if name in sources else Path(name))
+    record = folder.read() if folder.record.exists() else None
+    if name in sources:
+        preset = sources[name]
+        if not (record and record.status == "finished" and stored_config(record, preset) == preset):
+            print(f"There is no finished, unchanged run of {name} in {folder.path}, so it is trained first.")
+            trainer = Trainer(preset, seed=seed, device=device)
+            trainer.train()
+            return trainer
+    elif record is None:
+        raise CourseError(
+            f"--reward-from {name} is neither a run's folder nor one of these presets: {', '.join(sources)}."
+        )
+    elif record.preset not in sources:
+        raise CourseError(f"{name} is a run of {record.preset}, which has no discriminator.")
+    elif record.status != "finished":
+        raise CourseError(f"The run in {name} has not finished: it is {record.status}.")
+    print(f"Training on the reward saved in {folder.path}.")
+    return load_run(folder.path, sources, device=device)

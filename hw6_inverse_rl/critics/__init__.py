@@ -1,0 +1,1 @@
+"""Discriminators, which judge a step by how much it is like the expert's."""

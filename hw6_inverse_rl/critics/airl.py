@@ -1,0 +1,115 @@
+"""AIRL's discriminator (Fu, Luo and Levine, 2018), which is built so that a reward can be taken out of it."""
+
+from typing import Literal, Protocol
+
+import torch  # noqa: F401 (for your solutions)
+from torch import Tensor, nn
+
+from hw6_inverse_rl.critics.discriminator import Discriminator
+from hw6_inverse_rl.steps import Steps
+from infrastructure.exercises import exercise
+
+Form = Literal["logit", "state"]
+
+
+@exercise("hw6.airl_logits")
+def airl_logits(
+    rewards: Tensor,
+    potentials: Tensor,
+    next_potentials: Tensor,
+    log_probs: Tensor,
+    *,
+    terminated: Tensor,
+    gamma: float,
+) -> Tensor:
+    """AIRL's logit: a shaped reward, less the log-probability that the learner would act so.
+
+        logit = g(s) + γ (1 − terminated) h(s′) − h(s) − log π(a | s)
+
+    Args:
+        rewards: [B], g(s). This is the learned reward, and not the environment's.
+        potentials, next_potentials: [B], h(s) and h(s′). They are finite everywhere, and not masked for you.
+        log_probs: [B], log π(a | s). Stop their gradient here: the discriminator must not train the policy.
+        terminated: [B] bool. The task ended, so s′ has no potential. The other three terms stay.
+
+    Returns:
+        [B], with gradients flowing into the first three inputs. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    shaping = gamma * ~terminated * next_potentials - potentials
+    return rewards + shaping - log_probs.detach()
+    # END SOLUTION
+
+
+class Policy(Protocol):
+    """What AIRL needs to know of the learner, as it is at this moment."""
+
+    @property
+    def alpha(self) -> float:
+        """The weight of the entropy that the learner adds to its rewards by itself."""
+
+    def log_prob(self, obs: Tensor, actions: Tensor) -> Tensor:
+        """[B] log-probabilities of stored actions."""
+
+
+class AIRLDiscriminator(Discriminator):
+    """Two networks of the observation alone: `net` is the reward g, and `potential` is h."""
+
+    def __init__(
+        self, net: nn.Module, potential: nn.Module, policy: Policy, *, obs_size: int, gamma: float, form: Form
+    ) -> None:
+        super().__init__(net, obs_size=obs_size)
+        self.potential, self.policy, self.gamma = potential, policy, gamma
+        self.form: Form = form
+
+    def g(self, obs: Tensor) -> Tensor:
+        return self.net(self.scaled(obs))
+
+    def h(self, obs: Tensor) -> Tensor:
+        return self.potential(self.scaled(obs))
+
+    def inputs(self, steps: Steps) -> Tensor:
+        return self.scaled(steps.obs)
+
+    def portable_reward(self, steps: Steps) -> Tensor:
+        """g alone: h and π belong to the old learner, and to the old rules."""
+        return self.g(steps.obs)
+
+    @exercise("hw6.airl_discriminator", needs=["hw6.airl_logits"])
+    def logits(self, steps: Steps) -> Tensor:
+        """Put AIRL's logit together from its networks and the learner's present policy.
+
+        `self.g(obs)` and `self.h(obs)` take raw observations and give [B], and γ is `self.gamma`.
+        `self.policy.log_prob(obs, actions)` gives log π. It is asked about the stored actions, whoever
+        took them: for the expert's steps too, it is the learner's policy that judges them.
+
+        Returns:
+            [B], with gradients flowing into g, and into h at both observations, but not into the policy.
+            The steps stay unchanged.
+        """
+        # BEGIN SOLUTION
+        log_probs = self.policy.log_prob(steps.obs, steps.actions)
+        potentials = self.h(steps.obs), self.h(steps.next_obs)
+        return airl_logits(self.g(steps.obs), *potentials, log_probs, terminated=steps.terminated, gamma=self.gamma)
+        # END SOLUTION
+
+    @exercise("hw6.airl_reward", needs=["hw6.airl_logits", "hw6.airl_discriminator"])
+    def rewards(self, steps: Steps) -> Tensor:
+        """Pay the learner either g alone, or the whole logit with its entropy counted once.
+
+        The logit, log D − log(1 − D), holds −log π(a | s), which is an entropy bonus. SAC adds a bonus of
+        its own, −α log π(a | s), to whatever it is paid, so that much is taken back here. By `self.form`:
+
+            "logit":  r = logit + α log π(a | s)
+            "state":  r = g(s)
+
+        α is `self.policy.alpha`: SAC's temperature, and 0 for PPO.
+
+        Returns:
+            [B]. Whether it carries a gradient is up to you. The steps stay unchanged.
+        """
+        # BEGIN SOLUTION
+        if self.form == "state":
+            return self.g(steps.obs)
+        return self.logits(steps) + self.policy.alpha * self.policy.log_prob(steps.obs, steps.actions)
+        # END SOLUTION

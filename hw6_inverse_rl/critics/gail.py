@@ -1,0 +1,87 @@
+"""GAIL's discriminator (Ho and Ermon, 2016): one network, which judges an observation and an action."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import torch
+from gymnasium.spaces import Box, Discrete
+from torch import Tensor, nn
+
+from hw6_inverse_rl.critics.discriminator import Discriminator, build_scorer
+from hw6_inverse_rl.steps import Steps
+from infrastructure.envs import Spaces
+from infrastructure.exercises import exercise
+
+Form = Literal["positive", "negative", "logit"]
+
+
+@exercise("hw6.gail_reward")
+def gail_reward(logits: Tensor, *, form: Form) -> Tensor:
+    """Pay more for a step that looks more like the expert's, in one of three ways.
+
+    D = sigmoid(logit) is the chance that a step is the expert's.
+
+        "positive":  r = −log(1 − D)
+        "negative":  r = log D
+        "logit":     r = log D − log(1 − D)
+
+    Each must be finite, and right, even at logits of ±200. So neither clamp nor add a small number.
+
+    Args:
+        logits: [B].
+        form: one of those three names.
+
+    Returns:
+        [B]. The input needs no gradient, and may not be changed.
+    """
+    # BEGIN SOLUTION
+    if form == "positive":
+        return -nn.functional.logsigmoid(-logits)
+    if form == "negative":
+        return nn.functional.logsigmoid(logits)
+    return logits
+    # END SOLUTION
+
+
+class ActionFeatures(nn.Module):
+    """Turns actions into `[B, size]` inputs. A choice is one-hot.
+
+    A continuous action is clipped, as the environment clips it. Otherwise PPO's draws from beyond the bounds
+    would give it away, though they do just what the expert's do.
+    """
+
+    bounds: Tensor
+
+    def __init__(self, spaces: Spaces) -> None:
+        super().__init__()
+        space = spaces.actions
+        if isinstance(space, Box):
+            self.options, self.size = 0, len(space.low)
+            self.register_buffer("bounds", torch.tensor(np.stack([space.low, space.high])).float(), persistent=False)
+        else:
+            counts = [space.n] if isinstance(space, Discrete) else space.nvec
+            self.options = int(max(counts))
+            self.size = len(counts) * self.options
+
+    def forward(self, actions: Tensor) -> Tensor:
+        if self.options:
+            return nn.functional.one_hot(actions, self.options).flatten(1).float()
+        return actions.clamp(*self.bounds)
+
+
+class GAILDiscriminator(Discriminator):
+    def __init__(self, spaces: Spaces, hidden: Sequence[int], *, form: Form) -> None:
+        action_features = ActionFeatures(spaces)
+        super().__init__(build_scorer(spaces.obs_size + action_features.size, hidden), obs_size=spaces.obs_size)
+        self.action_features = action_features
+        self.form: Form = form
+
+    def inputs(self, steps: Steps) -> Tensor:
+        return torch.cat([self.scaled(steps.obs), self.action_features(steps.actions)], dim=-1)
+
+    def logits(self, steps: Steps) -> Tensor:
+        return self.net(self.inputs(steps))
+
+    def rewards(self, steps: Steps) -> Tensor:
+        return gail_reward(self.logits(steps), form=self.form).float()

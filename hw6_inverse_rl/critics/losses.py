@@ -1,0 +1,62 @@
+"""The two losses that train a discriminator."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from infrastructure.exercises import exercise
+
+
+@exercise("hw6.discriminator_loss")
+def discriminator_loss(expert_logits: Tensor, learner_logits: Tensor) -> Tensor:
+    """The cross-entropy of telling the expert's steps (label 1) from the learner's (label 0).
+
+    D = sigmoid(logit) is the chance that a step is the expert's.
+
+        L = −(1/E) Σ_i log D(expert_i) − (1/B) Σ_j log(1 − D(learner_j))
+
+    Each side has its own mean, and the two are added, not averaged. In float32 a sigmoid is exactly 1 once
+    its logit passes 17, so work from the logits: the loss and its gradients must be right even at ±200.
+
+    Args:
+        expert_logits: [E].
+        learner_logits: [B]. B need not equal E.
+
+    Returns:
+        A scalar tensor, with gradients flowing into both inputs. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    expert_loss = -nn.functional.logsigmoid(expert_logits).mean()
+    learner_loss = -nn.functional.logsigmoid(-learner_logits).mean()
+    return expert_loss + learner_loss
+    # END SOLUTION
+
+
+@exercise("hw6.gradient_penalty")
+def gradient_penalty(
+    net: Callable[[Tensor], Tensor], expert_inputs: Tensor, learner_inputs: Tensor, mix: Tensor
+) -> Tensor:
+    """Hold a network's slope near 1 between the expert's data and the learner's (Gulrajani et al., 2017).
+
+        x_i = mix_i × expert_i + (1 − mix_i) × learner_i
+        L = (1/B) Σ_i (‖∇ net(x_i)‖ − 1)²
+
+    The gradient ∇ is with respect to the input x_i, and ‖·‖ is the Euclidean length of that one row.
+    `torch.autograd.grad` finds it. L is a loss on that gradient, which must itself be differentiable.
+
+    Args:
+        net: takes [B, F] and gives [B], each row by itself. Its output is used as it is, with no sigmoid.
+        expert_inputs, learner_inputs: [B, F]. They arrive with no gradient, and need none.
+        mix: [B], already drawn, between 0 and 1.
+
+    Returns:
+        A scalar tensor whose gradient flows into the weights of `net`. Computing it leaves nothing in
+        their `.grad`. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    shares = mix[:, None]
+    between = (shares * expert_inputs + (1 - shares) * learner_inputs).requires_grad_()
+    (slopes,) = torch.autograd.grad(net(between).sum(), between, create_graph=True)
+    return (slopes.norm(dim=-1) - 1).square().mean()
+    # END SOLUTION

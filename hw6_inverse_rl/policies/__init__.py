@@ -1,0 +1,1 @@
+"""The policy that a reward implies, and where that policy goes."""

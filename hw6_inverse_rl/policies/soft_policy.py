@@ -1,0 +1,64 @@
+"""The warm-up's model of an expert: a policy that prefers better plans, but does not insist on the best."""
+
+import torch
+from torch import Tensor
+
+from infrastructure.exercises import exercise
+
+
+@exercise("hw6.soft_value_iteration")
+def soft_value_iteration(rewards: Tensor, transitions: Tensor, *, horizon: int) -> Tensor:
+    """The policy that maximises reward plus entropy over T steps, found from the last step backward.
+
+        Q_t(s, a) = r(s) + Σ_s′ P(s′ | s, a) V_{t+1}(s′),   with V_T = 0
+        V_t(s) = log Σ_a exp Q_t(s, a)
+        π_t(a | s) = exp(Q_t(s, a) − V_t(s))
+
+    There is no discount. Values can reach several hundred, where exp overflows in float32, and the
+    result must stay finite.
+
+    Args:
+        rewards: [S], r. A step pays for the state that it starts in.
+        transitions: [S, A, S], P. Each row sums to 1.
+        horizon: T, which is at least 1.
+
+    Returns:
+        [T, S, A] probabilities, in the order of time: row 0 is π_0, for an episode's first step.
+        No input needs a gradient, and none may be changed.
+    """
+    # BEGIN SOLUTION
+    values = torch.zeros_like(rewards)
+    policies = []
+    for _ in range(horizon):
+        q = rewards[:, None] + transitions @ values
+        values = q.logsumexp(dim=-1)
+        policies.append(q.softmax(dim=-1))
+    return torch.stack(policies[::-1])
+    # END SOLUTION
+
+
+@exercise("hw6.visits")
+def expected_visits(policies: Tensor, transitions: Tensor, start: Tensor) -> Tensor:
+    """How often a policy is in each state in one episode, on average, found from the first step forward.
+
+        d_0(s) = start(s)
+        d_{t+1}(s′) = Σ_s Σ_a d_t(s) π_t(a | s) P(s′ | s, a)
+        visits(s) = d_0(s) + d_1(s) + … + d_{T−1}(s)
+
+    The state that the last step reaches is not counted, so the visits sum to T.
+
+    Args:
+        policies: [T, S, A], π_t for each step in turn.
+        transitions: [S, A, S], P.
+        start: [S], the chance of starting in each state.
+
+    Returns:
+        [S]. No input needs a gradient, and none may be changed.
+    """
+    # BEGIN SOLUTION
+    chances, visits = start, torch.zeros_like(start)
+    for policy in policies:
+        visits = visits + chances
+        chances = torch.einsum("s,sa,san->n", chances, policy, transitions)
+    return visits
+    # END SOLUTION
