@@ -63,7 +63,9 @@ def draw_reward(axes: Axes, trainer: Trainer, reward: Reward, title: str = "") -
         across, up = np.meshgrid(np.linspace(-1, 1, POINTS), np.linspace(-1, 1, POINTS))
         obs = np.stack([across, up], axis=-1)
         actions = np.stack(np.meshgrid(*[np.linspace(-1, 1, 5)] * 2), axis=-1).reshape(-1, 2)
-        paths = record_episodes(trainer.agent, trainer.config.make_envs, evaluation_seeds(trainer.seed, PATHS))
+        paths = record_episodes(
+            trainer.agent, trainer.config.make_envs, evaluation_seeds(trainer.seed, PATHS)
+        )
         draw_maze(axes, task.wall, paths)
     elif trainer.config.env == "Pendulum-v1":
         across, up = np.meshgrid(np.linspace(-np.pi, np.pi, POINTS), np.linspace(-8, 8, POINTS))

@@ -66,6 +66,21 @@ RECIPES = {
         599,
         env="course/Track-v0",
     ),
+    "maze": Recipe(
+        "sac_maze",
+        replace(
+            HW3["sac_pendulum"],
+            env="course/MazeCoached-v0",
+            target_return=None,
+            total_steps=24_000,
+            num_envs=16,
+            warm_up_steps=4000,
+            gamma=0.9,
+            tau=0.05,
+        ),
+        33,
+        env="course/Maze-v0",
+    ),
 }
 
 

@@ -65,12 +65,19 @@ class AdversarialConfig(Config):
             raise CourseError("With --demonstrations 0, nothing would be taken from --data.")
 
     def wrap(
-        self, learner: Agent[Any], policy: airl.Policy, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+        self,
+        learner: Agent[Any],
+        policy: airl.Policy,
+        spaces: Spaces,
+        make_optimizer: OptimizerFactory,
+        device: torch.device,
     ) -> "AdversarialAgent":
         """Build a discriminator, and set it against this learner."""
         discriminator: Discriminator
         if self.method == "gail":
-            discriminator = gail.GAILDiscriminator(spaces, self.discriminator_hidden, form=cast(gail.Form, self.reward))
+            discriminator = gail.GAILDiscriminator(
+                spaces, self.discriminator_hidden, form=cast(gail.Form, self.reward)
+            )
         else:
             g, h = (build_scorer(spaces.obs_size, self.discriminator_hidden) for _ in range(2))
             discriminator = airl.AIRLDiscriminator(
@@ -82,7 +89,10 @@ class AdversarialConfig(Config):
         """The user's demonstrations, or else the expert's, which differ from seed to seed."""
         if self.data is None:
             return demonstrations(
-                expert_for(self.env), self.demonstrations, seed=trainer.seed, max_episode_steps=self.max_episode_steps
+                expert_for(self.env),
+                self.demonstrations,
+                seed=trainer.seed,
+                max_episode_steps=self.max_episode_steps,
             )
         data = load_dataset(self.data, trainer.envs.spaces)
         if (held := len(data.returns())) > self.demonstrations:
@@ -102,7 +112,11 @@ class AdversarialAgent(Agent[Any]):
     """Wraps any learner, and pays it from a discriminator. The learner itself is not changed in any way."""
 
     def __init__(
-        self, learner: Agent[Any], discriminator: Discriminator, make_optimizer: OptimizerFactory, config: AdversarialConfig
+        self,
+        learner: Agent[Any],
+        discriminator: Discriminator,
+        make_optimizer: OptimizerFactory,
+        config: AdversarialConfig,
     ) -> None:
         super().__init__()
         self.learner, self.discriminator = learner, discriminator

@@ -120,8 +120,13 @@ class MaxEntAgent(Walker):
         states, actions, _ = meadow.transitions.shape
         super().__init__(torch.full((horizon, states, actions), 1 / actions))
         self.meadow, self.config = meadow, config
-        self.transitions, self.start = torch.tensor(meadow.transitions).float(), torch.tensor(meadow.start).float()
-        self.features = torch.eye(states) if config.features == "cells" else torch.tensor(meadow.terrain).float()
+        self.transitions, self.start = (
+            torch.tensor(meadow.transitions).float(),
+            torch.tensor(meadow.start).float(),
+        )
+        self.features = (
+            torch.eye(states) if config.features == "cells" else torch.tensor(meadow.terrain).float()
+        )
         self.weights = nn.Parameter(torch.zeros(self.features.shape[1]))
         self.optimizer = make_optimizer([self.weights])
 

@@ -1,11 +1,12 @@
 """The test of a reward: freeze it, change the task's rules, and train a new policy on it from nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
 import torch
 from matplotlib.figure import Figure
+from torch import Tensor
 
 from hw3_q_actor_critic.agents.sac_agent import SACAgent, SACConfig
 from hw6_inverse_rl.agents.adversarial import AdversarialAgent, AdversarialConfig
@@ -30,7 +31,7 @@ class TransferConfig(SACConfig):
     def make_agent(  # type: ignore[override]
         self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
     ) -> "TransferAgent":
-        return TransferAgent(super().make_agent(spaces, make_optimizer, device))
+        return TransferAgent(super().make_agent(spaces, make_optimizer, device)).to(device)
 
     def train(self, trainer: Trainer) -> None:
         agent = cast(TransferAgent, trainer.agent)
@@ -51,24 +52,40 @@ class TransferConfig(SACConfig):
         return {}
 
     def figures(self, trainer: Trainer) -> dict[str, Figure]:
-        return reward_pictures(trainer, cast(TransferAgent, trainer.agent).reward or self.saved_reward(trainer))
+        return reward_pictures(
+            trainer, cast(TransferAgent, trainer.agent).reward or self.saved_reward(trainer)
+        )
 
 
 class TransferAgent(Agent[Batch]):
-    """SAC, paid by a reward that no longer learns. That reward stays in its own run's folder."""
+    """SAC, paid by a reward that no longer learns. That reward stays in its own run's folder.
+
+    A learned reward has no natural zero or unit, so it is standardised once, by the first batch. That lets
+    one set of settings serve every reward. The shift changes no policy, as long as episodes cannot end early.
+    """
+
+    centre: Tensor
+    spread: Tensor
 
     def __init__(self, learner: SACAgent) -> None:
         super().__init__()
         self.learner = learner
         self.reward: Reward | None = None
+        self.register_buffer("centre", torch.zeros(()))
+        self.register_buffer("spread", torch.zeros(()))  # Zero until it is measured.
 
     def act(self, obs: Array, state: State, *, deterministic: bool = False) -> Decision:
         return self.learner.act(obs, state, deterministic=deterministic)
 
     def update(self, batch: Batch) -> Metrics:
         assert self.reward is not None
-        relabelled = relabel(batch, self.reward)
-        return {**self.learner.update(relabelled), "learned_reward": relabelled.rewards.mean()}
+        if batch.terminated.any():
+            raise CourseError("An episode ended early, so standardising the reward would change the task.")
+        rewards = relabel(batch, self.reward).rewards
+        if not self.spread:
+            self.centre, self.spread = rewards.mean(), rewards.std(correction=0) + 1e-6
+        metrics = self.learner.update(replace(batch, rewards=(rewards - self.centre) / self.spread))
+        return {**metrics, "learned_reward": rewards.mean()}
 
 
 def _source(name: str, *, seed: int, device: str) -> Trainer:

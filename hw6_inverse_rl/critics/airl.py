@@ -89,8 +89,8 @@ class AIRLDiscriminator(Discriminator):
         """
         # BEGIN SOLUTION
         log_probs = self.policy.log_prob(steps.obs, steps.actions)
-        potentials = self.h(steps.obs), self.h(steps.next_obs)
-        return airl_logits(self.g(steps.obs), *potentials, log_probs, terminated=steps.terminated, gamma=self.gamma)
+        rewards, potentials = self.g(steps.obs), (self.h(steps.obs), self.h(steps.next_obs))
+        return airl_logits(rewards, *potentials, log_probs, terminated=steps.terminated, gamma=self.gamma)
         # END SOLUTION
 
     @exercise("hw6.airl_reward", needs=["hw6.airl_logits", "hw6.airl_discriminator"])

@@ -58,7 +58,9 @@ class ActionFeatures(nn.Module):
         space = spaces.actions
         if isinstance(space, Box):
             self.options, self.size = 0, len(space.low)
-            self.register_buffer("bounds", torch.tensor(np.stack([space.low, space.high])).float(), persistent=False)
+            self.register_buffer(
+                "bounds", torch.tensor(np.stack([space.low, space.high])).float(), persistent=False
+            )
         else:
             counts = [space.n] if isinstance(space, Discrete) else space.nvec
             self.options = int(max(counts))
@@ -73,7 +75,9 @@ class ActionFeatures(nn.Module):
 class GAILDiscriminator(Discriminator):
     def __init__(self, spaces: Spaces, hidden: Sequence[int], *, form: Form) -> None:
         action_features = ActionFeatures(spaces)
-        super().__init__(build_scorer(spaces.obs_size + action_features.size, hidden), obs_size=spaces.obs_size)
+        super().__init__(
+            build_scorer(spaces.obs_size + action_features.size, hidden), obs_size=spaces.obs_size
+        )
         self.action_features = action_features
         self.form: Form = form
 

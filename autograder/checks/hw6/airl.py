@@ -47,7 +47,12 @@ def _inputs(rng: RandomState, flags: list[bool], *, form: str, alpha: float) -> 
 def airl_logits(function: Function, rng: RandomState) -> Iterator[Case]:
     names = ("rewards", "potentials", "next_potentials", "log_probs")
     by_hand = dict(zip(names, ([1.0, 2.0], [3.0, -1.0], [4.0, 6.0], [-0.5, -2.0]), strict=True))
-    for about, flags in [("no episode ends", GOES_ON), ("a terminated step", ONE_ENDS), ("one step", ALONE), ("a batch", MIXED)]:
+    for about, flags in [
+        ("no episode ends", GOES_ON),
+        ("a terminated step", ONE_ENDS),
+        ("one step", ALONE),
+        ("a batch", MIXED),
+    ]:
         args: Inputs = by_hand if len(flags) == 2 else {name: draw(rng, len(flags)) for name in names}
         keywords = {"terminated": flags, "gamma": 0.5 if len(flags) == 2 else 0.8}
         yield equation(function, about, args, keywords, grad=names, tags=(TERMINATED,) * any(flags))
@@ -58,9 +63,21 @@ def airl_discriminator(function: Function, rng: RandomState) -> Iterator[Case]:
     def call(given: Inputs) -> Outputs:
         return {"result": tensor(function(_discriminator(given), steps_of(given)))}
 
-    for about, flags in [("no episode ends", GOES_ON), ("a terminated step", ONE_ENDS), ("one step", ALONE), ("a batch", MIXED)]:
+    for about, flags in [
+        ("no episode ends", GOES_ON),
+        ("a terminated step", ONE_ENDS),
+        ("one step", ALONE),
+        ("a batch", MIXED),
+    ]:
         inputs = _inputs(rng, flags, form="logit", alpha=0.3)
-        yield Case(about=f"{about}; {NETWORKS}", inputs=inputs, call=call, grad=WEIGHTS, tags=tags_for(flags), size=len(flags))
+        yield Case(
+            about=f"{about}; {NETWORKS}",
+            inputs=inputs,
+            call=call,
+            grad=WEIGHTS,
+            tags=tags_for(flags),
+            size=len(flags),
+        )
 
 
 @probe("hw6.airl_reward", points=6)

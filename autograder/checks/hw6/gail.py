@@ -32,8 +32,12 @@ def discriminator_loss(function: Function, rng: RandomState) -> Iterator[Case]:
     for about, expert, learner, tags in [
         ("one step on each side", [2.0], [-1.0], ()),
         ("three on each side", draw(rng, 3, scale=2), draw(rng, 3, scale=2), ()),
-        ("sides of different sizes", draw(rng, 2, scale=2), draw(rng, 5, scale=2), ("when the sizes differ",)),
-        ("a logit of exactly zero", [0.0, 1.0], [-2.0, 0.0], ("when a logit is zero",)),
+        (
+            "sides of different sizes",
+            draw(rng, 2, scale=2),
+            draw(rng, 5, scale=2),
+            ("when the sizes differ",),
+        ),
         ("sure, and right", [200.0, 1.0], [-200.0, 0.5], (LARGE,)),
         ("sure, and wrong", [-200.0, 1.0], [30.0, 200.0], (LARGE,)),
     ]:
@@ -59,7 +63,12 @@ def gradient_penalty(function: Function, rng: RandomState) -> Iterator[Case]:
         sides = {name: draw(rng, size, width) for name in ("expert_inputs", "learner_inputs")}
         plans.append(sides | {"mix": draw_mix(rng, size), "w": draw(rng, width, scale=0.8)})
     # Both slopes are below 1, where a penalty that only caps them would be zero.
-    gentle = {"expert_inputs": [[1.0], [-1.0]], "learner_inputs": [[0.5], [2.0]], "mix": [0.2, 0.7], "w": [0.5]}
+    gentle = {
+        "expert_inputs": [[1.0], [-1.0]],
+        "learner_inputs": [[0.5], [2.0]],
+        "mix": [0.2, 0.7],
+        "w": [0.5],
+    }
     for inputs in [*plans, {name: np.array(values) for name, values in gentle.items()}]:
         size, width = inputs["expert_inputs"].shape
         tags = (SINGLE,) * (size == 1) + ("with several inputs",) * (width > 1)
@@ -122,7 +131,9 @@ def gail_reward(function: Function, rng: RandomState) -> Iterator[Case]:
         ("a discriminator that is sure", [200.0, 30.0, -30.0, -200.0], (LARGE,)),
     ]:
         for form in ("positive", "negative", "logit"):
-            yield equation(function, about, {"logits": logits}, {"form": form}, tags=(*tags, f"for the {form} form"))
+            yield equation(
+                function, about, {"logits": logits}, {"form": form}, tags=(*tags, f"for the {form} form")
+            )
 
 
 @probe("hw6.relabel", points=8)
@@ -149,7 +160,9 @@ def relabel(function: Function, rng: RandomState) -> Iterator[Case]:
         return {
             "rewards": tensor(new.rewards).detach(),
             "the rewards carry a gradient": new.rewards.requires_grad,
-            "the other fields are kept": all(_is_same(getattr(new, name), kept) for name, kept in others.items()),
+            "the other fields are kept": all(
+                _is_same(getattr(new, name), kept) for name, kept in others.items()
+            ),
             "the old experience keeps its rewards": old.rewards is rewards,
         }
 

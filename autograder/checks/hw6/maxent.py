@@ -29,7 +29,9 @@ def soft_value_iteration(function: Function, rng: RandomState) -> Iterator[Case]
         ("moves that are left to chance", draw(rng, 3, scale=2), chances(rng, 3, 2, 3), 4),
         ("a larger task", draw(rng, 4, scale=2), chances(rng, 4, 3, 4), 5),
     ]:
-        yield equation(function, about, {"rewards": rewards, "transitions": transitions}, {"horizon": horizon})
+        yield equation(
+            function, about, {"rewards": rewards, "transitions": transitions}, {"horizon": horizon}
+        )
     args = {"rewards": [50.0, 51.0], "transitions": STAY_OR_GO}
     yield equation(function, "large rewards", args, {"horizon": 3}, tags=("when the values are large",))
 
@@ -37,8 +39,14 @@ def soft_value_iteration(function: Function, rng: RandomState) -> Iterator[Case]
 @probe("hw6.visits", points=10)
 def visits(function: Function, rng: RandomState) -> Iterator[Case]:
     policies = np.array([[[0.5, 0.5], [1.0, 0.0]], [[0.25, 0.75], [0.0, 1.0]]])
-    yield equation(function, "stay or go", {"policies": policies, "transitions": STAY_OR_GO, "start": [1.0, 0.0]})
-    for about, steps, states, actions in [("one step", 1, 3, 2), ("four steps", 4, 3, 2), ("a larger task", 5, 4, 3)]:
+    yield equation(
+        function, "stay or go", {"policies": policies, "transitions": STAY_OR_GO, "start": [1.0, 0.0]}
+    )
+    for about, steps, states, actions in [
+        ("one step", 1, 3, 2),
+        ("four steps", 4, 3, 2),
+        ("a larger task", 5, 4, 3),
+    ]:
         args = {
             "policies": chances(rng, steps, states, actions),
             "transitions": chances(rng, states, actions, states),

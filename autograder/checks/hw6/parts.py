@@ -30,7 +30,12 @@ class Square(nn.Module):
 def draw_steps(rng: RandomState, terminated: list[bool], *, owner: str = "") -> Inputs:
     size = len(terminated)
     width = 1 if size == 2 else 3
-    columns = draw(rng, size, width), draw(rng, size, min(width, 2)), draw(rng, size, width), np.array(terminated)
+    columns = (
+        draw(rng, size, width),
+        draw(rng, size, min(width, 2)),
+        draw(rng, size, width),
+        np.array(terminated),
+    )
     return {owner + name: column for name, column in zip(FIELDS, columns, strict=True)}
 
 

@@ -6,14 +6,28 @@ from autograder.staff.variants import Mistake
 LOG_PI = "self.policy.log_prob(steps.obs, steps.actions)"
 
 MISTAKES = [
-    Mistake("potentials-swapped", "h(s) and h(s′) have each other's place.", {"*potentials": "*potentials[::-1]"}),
-    Mistake("next-potential-at-present-state", "both potentials are taken at s.", {"self.h(steps.next_obs)": "self.h(steps.obs)"}),
-    Mistake("reward-at-next-state", "g is taken at s′, and not at s.", {"self.g(steps.obs)": "self.g(steps.next_obs)"}),
-    Mistake("policy-at-next-state", "log π is taken at s′, but the action was chosen at s.", {"log_prob(steps.obs": "log_prob(steps.next_obs"}),
+    Mistake(
+        "potentials-swapped", "h(s) and h(s′) have each other's place.", {"*potentials": "*potentials[::-1]"}
+    ),
+    Mistake(
+        "next-potential-at-present-state",
+        "both potentials are taken at s.",
+        {"self.h(steps.next_obs)": "self.h(steps.obs)"},
+    ),
+    Mistake(
+        "reward-at-next-state",
+        "g is taken at s′, and not at s.",
+        {"self.g(steps.obs)": "self.g(steps.next_obs)"},
+    ),
+    Mistake(
+        "policy-at-next-state",
+        "log π is taken at s′, but the action was chosen at s.",
+        {"log_prob(steps.obs": "log_prob(steps.next_obs"},
+    ),
     Mistake(
         "networks-mixed-up",
         "g and h have each other's place, or one of them serves as both.",
-        {"self.h": "self.g", "airl_logits(self.g": "airl_logits(self.h"},
+        {"self.g(": "self.G(", "self.h(": "self.g(", "self.G(": "self.h("},
         {"self.h": "self.g"},
         {"self.g(": "self.h("},
     ),
@@ -43,8 +57,16 @@ MISTAKES = [
         {"self.h(steps.next_obs)": "self.h(steps.next_obs).detach()"},
         {"*potentials": "*(potential.detach() for potential in potentials)"},
     ),
-    Mistake("temperature-in-the-logit", "log π is weighted by α. The logit holds it in full.", {LOG_PI: f"self.policy.alpha * {LOG_PI}"}),
-    Mistake("discount-not-passed", "the discount is not the discriminator's own γ.", *({"self.gamma": gamma} for gamma in ("0.99", "1.0"))),
+    Mistake(
+        "temperature-in-the-logit",
+        "log π is weighted by α. The logit holds it in full.",
+        {LOG_PI: f"self.policy.alpha * {LOG_PI}"},
+    ),
+    Mistake(
+        "discount-not-passed",
+        "the discount is not the discriminator's own γ.",
+        *({"self.gamma": gamma} for gamma in ("0.99", "1.0")),
+    ),
 ]
 
 ALTERNATIVES = {

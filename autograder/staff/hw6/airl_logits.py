@@ -13,15 +13,30 @@ MISTAKES = [
         "the next potential is kept after a termination, so the shaping can change which policy is best.",
         {"~terminated * ": ""},
     ),
-    Mistake("done-mask-inverted", "only the terminated steps keep the next potential.", {"~terminated": "terminated"}),
-    Mistake("done-mask-from-integers", "the flags are made integers before they are negated, which gives −1 and −2.", {"~terminated": "~terminated.int()"}),
+    Mistake(
+        "done-mask-inverted",
+        "only the terminated steps keep the next potential.",
+        {"~terminated": "terminated"},
+    ),
+    Mistake(
+        "done-mask-from-integers",
+        "the flags are made integers before they are negated, which gives −1 and −2.",
+        {"~terminated": "~terminated.int()"},
+    ),
     Mistake(
         "done-mask-covers-too-much",
         "a terminated step loses more than its next potential.",
         {SHAPING: "~terminated * (gamma * next_potentials - potentials)"},
-        {SHAPING: "gamma * next_potentials - potentials", "rewards + shaping": "~terminated * (rewards + shaping)"},
+        {
+            SHAPING: "gamma * next_potentials - potentials",
+            "rewards + shaping": "~terminated * (rewards + shaping)",
+        },
     ),
-    Mistake("gradient-into-the-policy", "log π carries a gradient, so the discriminator's loss reaches the policy.", {".detach()": ""}),
+    Mistake(
+        "gradient-into-the-policy",
+        "log π carries a gradient, so the discriminator's loss reaches the policy.",
+        {".detach()": ""},
+    ),
     Mistake(
         "detached-like-a-target",
         "more than log π is detached. This is no TD target: g and both potentials learn from it.",
@@ -29,10 +44,16 @@ MISTAKES = [
         {f"rewards + shaping - {LOG_PI}": "(rewards + shaping - log_probs).detach()"},
     ),
     Mistake("log-prob-added", "log π is added, and not subtracted.", {f"- {LOG_PI}": f"+ {LOG_PI}"}),
-    Mistake("log-prob-missing", "log π is left out, which makes this f and not the logit.", {f" - {LOG_PI}": ""}),
+    Mistake(
+        "log-prob-missing", "log π is left out, which makes this f and not the logit.", {f" - {LOG_PI}": ""}
+    ),
     Mistake("probability-not-log", "π is subtracted, and not its log.", {LOG_PI: f"{LOG_PI}.exp()"}),
     Mistake("no-discount", "γ is never used.", {"gamma * ": ""}),
-    Mistake("both-potentials-discounted", "γ multiplies the present potential too.", {"- potentials": "- gamma * potentials"}),
+    Mistake(
+        "both-potentials-discounted",
+        "γ multiplies the present potential too.",
+        {"- potentials": "- gamma * potentials"},
+    ),
     Mistake(
         "shaping-reversed",
         "the shaping has the wrong sign, or the two potentials have each other's place.",
@@ -48,7 +69,10 @@ MISTAKES = [
     Mistake(
         "probability-returned",
         "this is D or log D, and not the logit.",
-        *({f"rewards + shaping - {LOG_PI}": f"(rewards + shaping - {LOG_PI}).sigmoid(){log}"} for log in ("", ".log()")),
+        *(
+            {f"rewards + shaping - {LOG_PI}": f"(rewards + shaping - {LOG_PI}).sigmoid(){log}"}
+            for log in ("", ".log()")
+        ),
     ),
 ]
 
@@ -70,5 +94,7 @@ def test_its_sigmoid_is_the_papers_discriminator() -> None:
 
 def test_over_an_episode_the_shaping_adds_up_to_the_first_potential() -> None:
     h, zeros = torch.tensor([3.0, -1.0, 4.0, 9.0]), torch.zeros(3)
-    logits = airl_logits(zeros, h[:-1], h[1:], zeros, terminated=torch.tensor([False, False, True]), gamma=0.5)
+    logits = airl_logits(
+        zeros, h[:-1], h[1:], zeros, terminated=torch.tensor([False, False, True]), gamma=0.5
+    )
     assert logits @ 0.5 ** torch.arange(3) == -3

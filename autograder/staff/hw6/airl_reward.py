@@ -7,21 +7,41 @@ LOG_PI = "self.policy.log_prob(steps.obs, steps.actions)"
 REFUND, G = f" + self.policy.alpha * {LOG_PI}", "return self.g(steps.obs)"
 
 MISTAKES = [
-    Mistake("entropy-counted-twice", "the logit is paid as it is, so SAC adds its entropy a second time.", {REFUND: ""}),
-    Mistake("entropy-counted-three-times", "α log π is subtracted, which adds the bonus once more.", {" + self.policy": " - self.policy"}),
+    Mistake(
+        "entropy-counted-twice",
+        "the logit is paid as it is, so SAC adds its entropy a second time.",
+        {REFUND: ""},
+    ),
+    Mistake(
+        "entropy-counted-three-times",
+        "α log π is subtracted, which adds the bonus once more.",
+        {" + self.policy": " - self.policy"},
+    ),
     Mistake(
         "entropy-always-removed",
         "all of log π is taken back, whatever α is. PPO would then get no entropy at all.",
         {"self.policy.alpha * ": ""},
     ),
-    Mistake("wrong-share-removed", "the share 1 − α is taken back, but SAC adds the share α.", {"self.policy.alpha": "(1 - self.policy.alpha)"}),
+    Mistake(
+        "wrong-share-removed",
+        "the share 1 − α is taken back, but SAC adds the share α.",
+        {"self.policy.alpha": "(1 - self.policy.alpha)"},
+    ),
     Mistake(
         "temperature-scales-the-logit",
         "α multiplies the logit too.",
         {"self.logits(steps)": "self.policy.alpha * self.logits(steps)"},
     ),
-    Mistake("entropy-at-next-state", "log π is taken at s′, but the action was chosen at s.", {"log_prob(steps.obs": "log_prob(steps.next_obs"}),
-    Mistake("entropy-averaged-over-batch", "one average log π serves every step. Each has its own.", {LOG_PI: f"{LOG_PI}.mean()"}),
+    Mistake(
+        "entropy-at-next-state",
+        "log π is taken at s′, but the action was chosen at s.",
+        {"log_prob(steps.obs": "log_prob(steps.next_obs"},
+    ),
+    Mistake(
+        "entropy-averaged-over-batch",
+        "one average log π serves every step. Each has its own.",
+        {LOG_PI: f"{LOG_PI}.mean()"},
+    ),
     Mistake("entropy-removed-from-g", "entropy is taken out of g, which holds none.", {G: G + REFUND}),
     Mistake(
         "state-reward-is-shaped",
@@ -30,12 +50,19 @@ MISTAKES = [
         {G: "pass"},
     ),
     Mistake("reward-at-next-state", "g is taken at s′, and not at s.", {"g(steps.obs)": "g(steps.next_obs)"}),
-    Mistake("scaling-skipped", "the network is called directly, so it misses the scaling that g applies.", {"self.g(": "self.net("}),
+    Mistake(
+        "scaling-skipped",
+        "the network is called directly, so it misses the scaling that g applies.",
+        {"self.g(": "self.net("},
+    ),
     Mistake("forms-swapped", "the two forms have each other's formula.", {"==": "!="}),
 ]
 
 ALTERNATIVES = {
-    "with no gradient": {G: f"{G}.detach()", f"self.logits(steps){REFUND}": f"(self.logits(steps){REFUND}).detach()"},
+    "with no gradient": {
+        G: f"{G}.detach()",
+        f"self.logits(steps){REFUND}": f"(self.logits(steps){REFUND}).detach()",
+    },
     "only the share of log π that is left": f"""\
 reward = self.g(steps.obs)
 if self.form != "logit":

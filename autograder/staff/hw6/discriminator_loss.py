@@ -20,12 +20,19 @@ MISTAKES = [
         "the expert is labelled 0. The rewards take D for the chance of the expert, so the learner would flee it.",
         {"(expert_logits)": "(-expert_logits)", "(-learner_logits)": "(learner_logits)"},
     ),
-    Mistake("loss-negated", "this is the log-likelihood, which is to be raised. A loss is its negative.", {SUM: f"-({SUM})"}),
+    Mistake(
+        "loss-negated",
+        "this is the log-likelihood, which is to be raised. A loss is its negative.",
+        {SUM: f"-({SUM})"},
+    ),
     Mistake("sides-averaged", "the two sides' losses are averaged, and not added.", {SUM: f"({SUM}) / 2"}),
     Mistake(
         "one-mean-over-both-sides",
         "one mean runs over both sides, so the larger side counts for more.",
-        *(f"{LABELLED}return {factor} * nn.functional.binary_cross_entropy_with_logits(logits, labels)" for factor in (1, 2)),
+        *(
+            f"{LABELLED}return {factor} * nn.functional.binary_cross_entropy_with_logits(logits, labels)"
+            for factor in (1, 2)
+        ),
     ),
     Mistake("summed-over-the-batch", "each side is summed, and not averaged.", {".mean()": ".sum()"}),
     Mistake(
@@ -38,7 +45,10 @@ MISTAKES = [
         "probability-clamped",
         "the probabilities are kept from zero, so the most wrong steps get no gradient. Work from the logits.",
         *(
-            {EXPERT: f"(expert_logits.sigmoid() + {tiny}).log()", LEARNER: f"(1 - learner_logits.sigmoid() + {tiny}).log()"}
+            {
+                EXPERT: f"(expert_logits.sigmoid() + {tiny}).log()",
+                LEARNER: f"(1 - learner_logits.sigmoid() + {tiny}).log()",
+            }
             for tiny in ("1e-8", "1e-6")
         ),
         """\
@@ -50,7 +60,11 @@ return entropy(e, torch.ones_like(e)) + entropy(d, torch.zeros_like(d))""",
         "a sigmoid is applied to the logits, and then again by a function that expects logits.",
         {"(expert_logits)": "(expert_logits.sigmoid())", "(-learner_logits)": "(-learner_logits.sigmoid())"},
     ),
-    Mistake("both-labelled-expert", "the learner's steps are labelled 1 too.", {"-learner_logits": "learner_logits"}),
+    Mistake(
+        "both-labelled-expert",
+        "the learner's steps are labelled 1 too.",
+        {"-learner_logits": "learner_logits"},
+    ),
     Mistake(
         "one-minus-outside-the-log",
         "log(1 − D) is taken to be −log D, or 1 − log D.",

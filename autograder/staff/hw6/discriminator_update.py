@@ -29,16 +29,32 @@ MISTAKES = [
         "the penalty is left out of the loss, or carries no gradient.",
         {BACKWARD: "loss.backward()"},
     ),
-    Mistake("penalty-not-weighted", "the penalty is not weighted by the config's coefficient.", {"config.penalty_coef * ": ""}),
+    Mistake(
+        "penalty-not-weighted",
+        "the penalty is not weighted by the config's coefficient.",
+        {"config.penalty_coef * ": ""},
+    ),
     Mistake(
         "coefficient-misplaced",
         "the coefficient weights the discriminator's loss.",
         {BACKWARD: "(config.penalty_coef * loss + penalty).backward()"},
         {BACKWARD: "(config.penalty_coef * (loss + penalty)).backward()"},
     ),
-    Mistake("penalty-subtracted", "the penalty is subtracted, as if it were a bonus.", {"loss + config": "loss - config"}),
-    Mistake("loss-negated", "the loss is negated, though it is already a loss to minimise.", {"(loss + ": "(-loss + "}),
-    Mistake("penalty-sides-swapped", "the penalty gets the learner's inputs first, so the mix is their share.", {"*inputs": "*inputs[::-1]"}),
+    Mistake(
+        "penalty-subtracted",
+        "the penalty is subtracted, as if it were a bonus.",
+        {"loss + config": "loss - config"},
+    ),
+    Mistake(
+        "loss-negated",
+        "the loss is negated, though it is already a loss to minimise.",
+        {"(loss + ": "(-loss + "},
+    ),
+    Mistake(
+        "penalty-sides-swapped",
+        "the penalty gets the learner's inputs first, so the mix is their share.",
+        {"*inputs": "*inputs[::-1]"},
+    ),
     Mistake(
         "penalty-on-one-side",
         "the penalty gets the same side's inputs twice.",
@@ -85,7 +101,9 @@ def test_one_step_by_hand() -> None:
     # slope at 0 is w, so the penalty's slope in w is 2 (2 − 1), and half of that counts.
     discriminator: Any = TwoPartDiscriminator(torch.tensor([2.0]), torch.zeros(1))
     learner: Any = nn.Identity()
-    agent = AdversarialAgent(learner, discriminator, partial(PlainSGD, lr=0.25), AdversarialSACConfig(penalty_coef=0.5))
+    agent = AdversarialAgent(
+        learner, discriminator, partial(PlainSGD, lr=0.25), AdversarialSACConfig(penalty_coef=0.5)
+    )
     obs, goes_on = torch.zeros(1, 1), torch.tensor([False])
     agent.update_discriminator(Steps(obs, obs + 1, obs, goes_on), Steps(obs, obs - 1, obs, goes_on))
     assert (discriminator.net.weight.item(), discriminator.v.item()) == (1.75, 0.25)

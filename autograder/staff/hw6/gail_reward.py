@@ -20,16 +20,32 @@ def from_probabilities(d: str, tiny: str = "0") -> list[dict[str, str]]:
 
 
 MISTAKES = [
-    Mistake("gail-uses-airl-reward", "the positive form is log D − log(1 − D), which can be negative.", {POSITIVE: LOGIT}),
+    Mistake(
+        "gail-uses-airl-reward",
+        "the positive form is log D − log(1 − D), which can be negative.",
+        {POSITIVE: LOGIT},
+    ),
     Mistake(
         "discriminator-labels-mismatch-reward",
         "D is taken for the chance of the learner, as in GAIL's paper. Here the expert is 1.",
         {"(-logits)": "(0 + logits)", "(logits)": "(-logits)", LOGIT: "return -logits"},
         {"(-logits)": "(logits)"},
     ),
-    Mistake("positive-form-negated", "the positive form lacks its minus sign, so it is a cost.", {"return -nn": "return nn"}),
-    Mistake("negative-form-negated", "the negative form is −log D, which pays for looking like the learner.", {"return nn": "return -nn"}),
-    Mistake("forms-swapped", "the positive and negative forms have each other's formula.", {'"positive"': "'negative'", '"negative"': "'positive'"}),
+    Mistake(
+        "positive-form-negated",
+        "the positive form lacks its minus sign, so it is a cost.",
+        {"return -nn": "return nn"},
+    ),
+    Mistake(
+        "negative-form-negated",
+        "the negative form is −log D, which pays for looking like the learner.",
+        {"return nn": "return -nn"},
+    ),
+    Mistake(
+        "forms-swapped",
+        "the positive and negative forms have each other's formula.",
+        {'"positive"': "'negative'", '"negative"': "'positive'"},
+    ),
     Mistake(
         "log-of-a-sigmoid",
         "the sigmoid is taken before the log, so a large logit gives the log of zero.",

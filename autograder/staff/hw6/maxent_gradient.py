@@ -9,15 +9,30 @@ from hw6_inverse_rl.policies.soft_policy import expected_visits, soft_value_iter
 EXPERT, GAP = "features[expert_states].sum(dim=1).mean(dim=0)", "expert_features - visits @ features"
 
 MISTAKES = [
-    Mistake("gradient-negated", "this is the direction to descend. Return the one to climb.", {GAP: f"-({GAP})"}),
-    Mistake("episodes-summed", "the expert's episodes are summed, but the visits are those of one.", {".mean(": ".sum("}),
-    Mistake("expert-averaged-over-time", "the expert's features are averaged over time, but the visits are a sum.", {".sum(": ".mean("}),
-    Mistake("both-averaged-over-time", "both terms are divided by the length of an episode.", {GAP: f"({GAP}) / expert_states.shape[1]"}),
+    Mistake(
+        "gradient-negated", "this is the direction to descend. Return the one to climb.", {GAP: f"-({GAP})"}
+    ),
+    Mistake(
+        "episodes-summed",
+        "the expert's episodes are summed, but the visits are those of one.",
+        {".mean(": ".sum("},
+    ),
+    Mistake(
+        "expert-averaged-over-time",
+        "the expert's features are averaged over time, but the visits are a sum.",
+        {".sum(": ".mean("},
+    ),
+    Mistake(
+        "both-averaged-over-time",
+        "both terms are divided by the length of an episode.",
+        {GAP: f"({GAP}) / expert_states.shape[1]"},
+    ),
     Mistake("episodes-and-time-swapped", "it sums over episodes and averages over time.", {"dim=1": "dim=0"}),
     Mistake(
         "repeats-counted-once",
         "a state that comes up several times is counted once. Adding at repeated indices does that.",
-        f"counts = torch.zeros_like(visits)\ncounts[expert_states] += 1\nreturn (counts / len(expert_states) - visits) @ features",
+        "counts = torch.zeros_like(visits)\ncounts[expert_states] += 1\n"
+        "return (counts / len(expert_states) - visits) @ features",
         {EXPERT: "torch.stack([features[row.unique()].sum(0) for row in expert_states]).mean(0)"},
     ),
     Mistake(
@@ -31,7 +46,11 @@ MISTAKES = [
         "return expert_states.flatten().bincount(minlength=len(visits)) / len(expert_states) - visits",
     ),
     Mistake("policy-term-missing", "the policy's own features are not subtracted.", {GAP: "expert_features"}),
-    Mistake("only-first-episode", "only the expert's first episode counts.", {"[expert_states]": "[expert_states[:1]]"}),
+    Mistake(
+        "only-first-episode",
+        "only the expert's first episode counts.",
+        {"[expert_states]": "[expert_states[:1]]"},
+    ),
 ]
 
 ALTERNATIVES = {

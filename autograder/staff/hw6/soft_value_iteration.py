@@ -10,8 +10,16 @@ from hw6_inverse_rl.policies.soft_policy import soft_value_iteration
 SOFT, POLICY, FUTURE = "q.logsumexp(dim=-1)", "q.softmax(dim=-1)", "transitions @ values"
 
 MISTAKES = [
-    Mistake("policies-in-reverse", "the policies are in the order they were found, last step first.", {"[::-1]": ""}),
-    Mistake("hard-maximum", "V is the largest Q, as in ordinary value iteration. Here it is soft.", {SOFT: "q.amax(-1)"}),
+    Mistake(
+        "policies-in-reverse",
+        "the policies are in the order they were found, last step first.",
+        {"[::-1]": ""},
+    ),
+    Mistake(
+        "hard-maximum",
+        "V is the largest Q, as in ordinary value iteration. Here it is soft.",
+        {SOFT: "q.amax(-1)"},
+    ),
     Mistake(
         "value-without-entropy",
         "V is an average of Q, which leaves out the entropy of the choice.",
@@ -25,8 +33,14 @@ MISTAKES = [
         {SOFT: "q.exp().sum(-1).log()"},
         {POLICY: "q.exp() / q.exp().sum(-1, keepdim=True)"},
     ),
-    Mistake("log-probabilities-returned", "these are the logs of the probabilities.", {".softmax": ".log_softmax"}),
-    Mistake("softmax-over-states", "the probabilities sum to 1 over states, and not over actions.", {POLICY: "q.softmax(0)"}),
+    Mistake(
+        "log-probabilities-returned", "these are the logs of the probabilities.", {".softmax": ".log_softmax"}
+    ),
+    Mistake(
+        "softmax-over-states",
+        "the probabilities sum to 1 over states, and not over actions.",
+        {POLICY: "q.softmax(0)"},
+    ),
     Mistake(
         "one-policy-for-all-steps",
         "every step gets the first step's policy, though less time is left at each.",

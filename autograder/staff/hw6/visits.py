@@ -10,7 +10,11 @@ from hw6_inverse_rl.policies.soft_policy import expected_visits
 FLOW = '"s,sa,san->n", chances, policy, transitions'
 
 MISTAKES = [
-    Mistake("last-state-counted", "the state after the last step is counted too.", {"return visits": "return visits + chances"}),
+    Mistake(
+        "last-state-counted",
+        "the state after the last step is counted too.",
+        {"return visits": "return visits + chances"},
+    ),
     Mistake(
         "first-state-missed",
         "the start is not counted.",
@@ -18,7 +22,11 @@ MISTAKES = [
         {"return visits": "return visits - start"},
     ),
     Mistake("start-counted-twice", "the start is counted twice.", {"torch.zeros_like(start)": "start"}),
-    Mistake("visits-averaged", "the visits are averaged over time, so they sum to 1.", {"return visits": "return visits / len(policies)"}),
+    Mistake(
+        "visits-averaged",
+        "the visits are averaged over time, so they sum to 1.",
+        {"return visits": "return visits / len(policies)"},
+    ),
     Mistake(
         "only-the-last-step",
         "this is where the policy is at the end, and not the sum over all steps.",
@@ -36,10 +44,27 @@ MISTAKES = [
         {"in policies": "in policies.flip(0)"},
         {"in policies": "in policies.roll(-1, 0)"},
     ),
-    Mistake("flow-reversed", "the state and the next state have each other's axis.", {"san->n": "nas->n"}, {"s,sa,san->n": "n,sa,san->s"}),
-    Mistake("policy-ignored", "every action is taken to be as likely as the others.", {"chances, policy,": "chances, policy * 0 + 1 / policy.shape[1],"}),
-    Mistake("total-carried-forward", "the running total is moved forward, and not the last step's chances.", {"chances, policy,": "visits, policy,"}),
-    Mistake("always-from-the-start", "every step moves on from the start, and not from the step before.", {"chances, policy,": "start, policy,"}),
+    Mistake(
+        "flow-reversed",
+        "the state and the next state have each other's axis.",
+        {"san->n": "nas->n"},
+        {"s,sa,san->n": "n,sa,san->s"},
+    ),
+    Mistake(
+        "policy-ignored",
+        "every action is taken to be as likely as the others.",
+        {"chances, policy,": "chances, policy * 0 + 1 / policy.shape[1],"},
+    ),
+    Mistake(
+        "total-carried-forward",
+        "the running total is moved forward, and not the last step's chances.",
+        {"chances, policy,": "visits, policy,"},
+    ),
+    Mistake(
+        "always-from-the-start",
+        "every step moves on from the start, and not from the step before.",
+        {"chances, policy,": "start, policy,"},
+    ),
 ]
 
 ALTERNATIVES = {
@@ -60,6 +85,12 @@ def test_against_a_sum_over_every_episode() -> None:
     )
     counted = torch.zeros(3)
     for s0, a0, s1, a1, s2 in itertools.product(range(3), range(2), range(3), range(2), range(3)):
-        chance = start[s0] * policies[0, s0, a0] * transitions[s0, a0, s1] * policies[1, s1, a1] * transitions[s1, a1, s2]
+        chance = (
+            start[s0]
+            * policies[0, s0, a0]
+            * transitions[s0, a0, s1]
+            * policies[1, s1, a1]
+            * transitions[s1, a1, s2]
+        )
         counted += chance * torch.tensor([s0, s1, s2]).bincount(minlength=3)
     torch.testing.assert_close(expected_visits(policies, transitions, start), counted)

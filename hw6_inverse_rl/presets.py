@@ -1,0 +1,133 @@
+"""Homework 6's experiments. A variant is its plain preset with one thing changed.
+
+A target on the maze, Pendulum or CartPole lies at least 90% of the way from a random policy to the expert.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from hw1_imitation.agents.bc_agent import BCConfig
+from hw6_inverse_rl.agents.learners import AdversarialPPOConfig, AdversarialSACConfig
+from hw6_inverse_rl.agents.maxent import MaxEntConfig
+from hw6_inverse_rl.agents.transfer import TransferConfig
+from infrastructure.config import Config
+
+Settings = dict[str, Any]
+
+# A falling learning rate lets the game settle. Returns depend on the start, so 20 episodes would be too few.
+STEADY: Settings = {"lr": 1e-2, "lr_schedule": "linear", "max_grad_norm": None, "eval_episodes": 100}
+QUICK_SAC: Settings = STEADY | {"num_envs": 16, "warm_up_steps": 2000, "updates_per_round": 8, "tau": 0.1}
+MAZE: Settings = QUICK_SAC | {
+    "env": "course/Maze-v0",
+    "target_return": 30.5,
+    "rollout_steps": 5,
+    "gamma": 0.88,
+    "lr": 8e-3,
+}
+PENDULUM: Settings = QUICK_SAC | {
+    "env": "Pendulum-v1",
+    "target_return": -250,
+    "rollout_steps": 4,
+    "gamma": 0.95,
+}
+# At a temperature of 1, SAC's entropy is exactly the one in AIRL's logit.
+AIRL: Settings = {"method": "airl", "alpha": 1.0, "discriminator_period": 2}
+
+maxent_meadow = MaxEntConfig(
+    about="Warm-up: a reward for each cell of a grid",
+    **STEADY | {"lr": 0.1},
+    env="course/Meadow-v0",
+    target_return=4.5,
+    total_steps=150,
+    num_envs=1,
+)
+gail_maze = AdversarialSACConfig(
+    about="GAIL steers a point round a wall, with SAC", **MAZE, total_steps=9000, discriminator_period=2
+)
+gail_cartpole = AdversarialPPOConfig(
+    about="GAIL with PPO, and the always-positive reward",
+    **STEADY | {"eval_episodes": 20, "max_grad_norm": 0.5},
+    env="CartPole-v1",
+    max_episode_steps=200,
+    target_return=183,
+    total_steps=28_000,
+    num_envs=16,
+    rollout_steps=64,
+    epochs=4,
+    minibatch_size=512,
+    hidden=(32, 32),
+    gamma=0.95,
+    lam=0.9,
+    reward="positive",
+    discriminator_steps=4,
+)
+gail_cartpole_negative = replace(
+    gail_cartpole,
+    about="An always-negative reward: it fails, despite the expert",
+    target_return=None,
+    reward="negative",
+)
+airl_maze = AdversarialSACConfig(
+    about="AIRL in the maze, paid the whole logit", **MAZE, **AIRL, total_steps=13_000
+)
+airl_maze_moved = TransferConfig(
+    about="The wall has moved, and a new policy learns from airl_maze's g",
+    **MAZE | {"env": "course/MazeMoved-v0", "warm_up_steps": 6000, "gamma": 0.95, "tau": 0.2},
+    total_steps=17_000,
+    alpha=0.2,
+    reward_from="airl_maze",
+)
+
+PRESETS: dict[str, Config] = {
+    "maxent_meadow": maxent_meadow,
+    "maxent_meadow_terrain": replace(
+        maxent_meadow,
+        about="Warm-up: a reward for each kind of terrain",
+        features="terrain",
+        demonstrations=10,
+    ),
+    "gail_maze": gail_maze,
+    "gail_maze_moved": replace(
+        airl_maze_moved,
+        about="The wall has moved, and gail_maze's discriminator leads a new policy into it",
+        target_return=None,
+        reward_from="gail_maze",
+    ),
+    "gail_pendulum": AdversarialSACConfig(
+        about="GAIL swings a pendulum up", **PENDULUM, total_steps=12_000, discriminator_period=4
+    ),
+    "gail_cartpole": gail_cartpole,
+    "gail_cartpole_no_expert": replace(
+        gail_cartpole, about="With no expert at all, the positive reward still balances", demonstrations=0
+    ),
+    "gail_cartpole_negative": gail_cartpole_negative,
+    "gail_cartpole_negative_no_expert": replace(
+        gail_cartpole_negative, about="With no expert, it learns to fall at once", demonstrations=0
+    ),
+    "gail_halfcheetah_long": AdversarialSACConfig(
+        about="GAIL teaches a cheetah to run",
+        **QUICK_SAC | {"lr": 4e-3, "tau": 0.04, "eval_episodes": 20, "warm_up_steps": 4000},
+        env="HalfCheetah-v5",
+        total_steps=80_000,
+        rollout_steps=3,
+        gamma=0.95,
+        discriminator_hidden=(64, 64),
+        discriminator_period=8,
+        penalty_coef=1.0,
+    ),
+    "airl_maze": airl_maze,
+    "airl_maze_state": replace(airl_maze, about="Extension: AIRL in the maze, paid g alone", reward="state"),
+    "airl_maze_moved": airl_maze_moved,
+    "airl_pendulum": AdversarialSACConfig(
+        about="AIRL swings a pendulum up", **PENDULUM, **AIRL, total_steps=13_000, penalty_coef=0.03
+    ),
+    "bc_maze": BCConfig(
+        about="Homework 1's cloning, from the same demonstrations",
+        **STEADY,
+        env="course/Maze-v0",
+        target_return=None,
+        total_steps=600,
+        num_envs=1,
+        validation_episodes=2,
+    ),
+}
