@@ -202,7 +202,7 @@ def test_transfer_takes_a_saved_run_or_trains_the_same_reward(tmp_path, monkeypa
 def test_a_stored_reward_opens_with_its_values():
     discriminator = load_run(STORED, PRESETS).agent.discriminator
     assert discriminator.g(torch.tensor([[0.0, 0.6], [-0.5, -0.5]])).tolist() == pytest.approx(
-        STORED_G, abs=1e-5
+        [-0.006668, -0.023326], abs=1e-5
     )
 
 
