@@ -15,7 +15,7 @@ from infrastructure.config import Config
 Settings = dict[str, Any]
 
 # A falling learning rate lets the game settle. Returns depend on the start, so 20 episodes would be too few.
-STEADY: Settings = {"lr": 1e-2, "lr_schedule": "linear", "max_grad_norm": None, "eval_episodes": 100}
+STEADY: Settings = {"lr_schedule": "linear", "max_grad_norm": None, "eval_episodes": 100}
 QUICK_SAC: Settings = STEADY | {"num_envs": 16, "warm_up_steps": 2000, "updates_per_round": 8, "tau": 0.1}
 MAZE: Settings = QUICK_SAC | {
     "env": "course/Maze-v0",
@@ -29,16 +29,19 @@ PENDULUM: Settings = QUICK_SAC | {
     "target_return": -250,
     "rollout_steps": 4,
     "gamma": 0.95,
+    "lr": 1e-2,
 }
+MOVED_MAZE: Settings = MAZE | {"env": "course/MazeMoved-v0", "warm_up_steps": 6000, "gamma": 0.95, "tau": 0.2}
 # At a temperature of 1, SAC's entropy is exactly the one in AIRL's logit.
 AIRL: Settings = {"method": "airl", "alpha": 1.0, "discriminator_period": 2}
 
 maxent_meadow = MaxEntConfig(
     about="Warm-up: a reward for each cell of a grid",
-    **STEADY | {"lr": 0.1},
+    **STEADY,
     env="course/Meadow-v0",
     target_return=4.5,
     total_steps=150,
+    lr=0.1,
     num_envs=1,
 )
 gail_maze = AdversarialSACConfig(
@@ -46,7 +49,6 @@ gail_maze = AdversarialSACConfig(
 )
 gail_cartpole = AdversarialPPOConfig(
     about="GAIL with PPO, and the always-positive reward",
-    **STEADY | {"eval_episodes": 20, "max_grad_norm": 0.5},
     env="CartPole-v1",
     max_episode_steps=200,
     target_return=183,
@@ -56,6 +58,8 @@ gail_cartpole = AdversarialPPOConfig(
     epochs=4,
     minibatch_size=512,
     hidden=(32, 32),
+    lr=1e-2,
+    lr_schedule="linear",
     gamma=0.95,
     lam=0.9,
     reward="positive",
@@ -72,7 +76,7 @@ airl_maze = AdversarialSACConfig(
 )
 airl_maze_moved = TransferConfig(
     about="The wall has moved, and a new policy learns from airl_maze's g",
-    **MAZE | {"env": "course/MazeMoved-v0", "warm_up_steps": 6000, "gamma": 0.95, "tau": 0.2},
+    **MOVED_MAZE,
     total_steps=17_000,
     alpha=0.2,
     reward_from="airl_maze",
@@ -106,10 +110,16 @@ PRESETS: dict[str, Config] = {
     ),
     "gail_halfcheetah_long": AdversarialSACConfig(
         about="GAIL teaches a cheetah to run",
-        **QUICK_SAC | {"lr": 4e-3, "tau": 0.04, "eval_episodes": 20, "warm_up_steps": 4000},
         env="HalfCheetah-v5",
         total_steps=80_000,
+        num_envs=16,
+        warm_up_steps=4000,
         rollout_steps=3,
+        updates_per_round=8,
+        lr=4e-3,
+        lr_schedule="linear",
+        max_grad_norm=None,
+        tau=0.04,
         gamma=0.95,
         discriminator_hidden=(64, 64),
         discriminator_period=8,
@@ -127,6 +137,7 @@ PRESETS: dict[str, Config] = {
         env="course/Maze-v0",
         target_return=None,
         total_steps=600,
+        lr=1e-2,
         num_envs=1,
         validation_episodes=2,
     ),

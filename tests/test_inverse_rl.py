@@ -1,6 +1,7 @@
 """Homework 6's agents as wholes, and its tasks."""
 
 import copy
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +24,7 @@ from infrastructure.errors import ROOT, CourseError
 from infrastructure.experiment import Experiment, load_run, run_experiment
 from infrastructure.experts import load_expert
 from infrastructure.rl_trainer import Trainer
+from tests.conftest import edit
 from tests.test_presets import shortened
 
 PRESETS = presets.PRESETS
@@ -171,6 +173,7 @@ def test_a_file_of_demonstrations_trains_as_the_experts_own_do(tmp_path, capsys)
         ("gail_maze", {"data": "missing.npz"}, "missing.npz"),
         ("gail_cartpole", {"env": "Acrobot-v1"}, "no expert for Acrobot-v1"),
         ("maxent_meadow", {"env": "CartPole-v1"}, "known rules"),
+        ("maxent_meadow", {"features": "cell"}, "Nearest: cells"),
         (
             "airl_maze_moved",
             {"reward_from": "nowhere"},
@@ -197,6 +200,16 @@ def test_transfer_takes_a_saved_run_or_trains_the_same_reward(tmp_path, monkeypa
     assert (folder / "reward.png").exists()
     assert are_equal(weights(afresh), weights(trained(config, seed=3)))
     assert f"saved in {folder}" in capsys.readouterr().out
+
+
+def test_transfer_refuses_an_unfinished_run_and_a_task_that_ends_early(tmp_path):
+    record = shutil.copytree(STORED, tmp_path / "run") / "run.json"
+    edit(record, '"finished"', '"interrupted"')
+    with pytest.raises(CourseError, match="has not finished: it is interrupted"):
+        trained(short("airl_maze_moved", reward_from=str(record.parent)))
+    trainer = trained(short("airl_maze_moved"))
+    with pytest.raises(CourseError, match="cannot end early"):
+        trainer.agent.update(replace(trainer.store.sample(2), terminated=torch.tensor([False, True])))
 
 
 def test_a_stored_reward_opens_with_its_values():

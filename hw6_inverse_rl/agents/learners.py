@@ -53,7 +53,7 @@ class AdversarialSACConfig(AdversarialConfig, SACConfig):
         super().train(trainer)
 
     def measure(self, trainer: Trainer) -> Metrics:
-        return {}
+        return {}  # SAC's own measurements look for a bare SAC agent.
 
 
 @dataclass(frozen=True, kw_only=True)

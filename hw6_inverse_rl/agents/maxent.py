@@ -15,7 +15,7 @@ from infrastructure.config import Config, bounded
 from infrastructure.datasets import record_episodes
 from infrastructure.envs import Spaces
 from infrastructure.envs.meadow import Meadow
-from infrastructure.errors import CourseError
+from infrastructure.errors import CourseError, unknown
 from infrastructure.exercises import exercise
 from infrastructure.optimizers import OptimizerFactory
 from infrastructure.pytorch_util import seed_everything
@@ -54,6 +54,11 @@ class MaxEntConfig(Config):
     features: Literal["cells", "terrain"] = "cells"
     # Pulls the weights toward zero. Without it, a cell that the expert never enters would sink for ever.
     weight_decay: float = bounded(0.002, low=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.features not in ("cells", "terrain"):
+            raise unknown("kind of features", self.features, ["cells", "terrain"])
 
     def make_agent(
         self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device

@@ -49,7 +49,7 @@ class TransferConfig(SACConfig):
         return cast(AdversarialAgent, source.agent).discriminator.portable_reward
 
     def measure(self, trainer: Trainer) -> Metrics:
-        return {}
+        return {}  # SAC's own measurements look for a bare SAC agent.
 
     def figures(self, trainer: Trainer) -> dict[str, Figure]:
         return reward_pictures(
@@ -80,7 +80,9 @@ class TransferAgent(Agent[Batch]):
     def update(self, batch: Batch) -> Metrics:
         assert self.reward is not None
         if batch.terminated.any():
-            raise CourseError("An episode ended early, so standardising the reward would change the task.")
+            raise CourseError(
+                "Transfer shifts the reward, so it needs a task whose episodes cannot end early."
+            )
         rewards = relabel(batch, self.reward).rewards
         if not self.spread:
             self.centre, self.spread = rewards.mean(), rewards.std(correction=0) + 1e-6

@@ -86,7 +86,10 @@ for t in reversed(range(horizon)):
 return result""",
 }
 
-EQUIVALENT_MUTANTS = {"-1 → 1": "With two axes, the last is axis 1."}
+EQUIVALENT_MUTANTS = {
+    "-1 → 1": "With two axes, the last is axis 1.",
+    "torch.zeros_like → torch.ones_like": "A constant added to every value changes no policy.",
+}
 
 
 def test_with_certain_moves_a_plan_is_as_likely_as_the_exponential_of_its_reward() -> None:
