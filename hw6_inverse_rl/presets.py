@@ -102,14 +102,17 @@ PRESETS: dict[str, Config] = {
     ),
     "gail_cartpole": gail_cartpole,
     "gail_cartpole_no_expert": replace(
-        gail_cartpole, about="With no expert at all, the positive reward still balances", demonstrations=0
+        gail_cartpole,
+        about="With no expert at all, the positive reward still learns to balance",
+        target_return=None,
+        demonstrations=0,
     ),
     "gail_cartpole_negative": gail_cartpole_negative,
     "gail_cartpole_negative_no_expert": replace(
         gail_cartpole_negative, about="With no expert, it learns to fall at once", demonstrations=0
     ),
     "gail_halfcheetah_long": AdversarialSACConfig(
-        about="GAIL teaches a cheetah to run",
+        about="GAIL on a six-motor cheetah, in about 3 minutes; its settings are not tuned",
         env="HalfCheetah-v5",
         total_steps=80_000,
         num_envs=16,
