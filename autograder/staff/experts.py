@@ -17,6 +17,7 @@ from hw2_policy_gradient.agents.ppo_agent import PPOConfig
 from hw2_policy_gradient.presets import PRESETS as HW2
 from hw3_q_actor_critic.agents.sac_agent import SACConfig
 from hw3_q_actor_critic.presets import PRESETS as HW3
+from hw3_q_actor_critic.presets import sac_pendulum
 from infrastructure.config import Config
 from infrastructure.datasets import record_episodes
 from infrastructure.errors import CourseError, unknown
@@ -70,7 +71,7 @@ RECIPES = {
     "maze": Recipe(
         "sac_maze",
         replace(
-            HW3["sac_pendulum"],
+            sac_pendulum,
             env="course/MazeCoached-v0",
             target_return=None,
             total_steps=24_000,
