@@ -138,7 +138,7 @@ PRESETS: dict[str, Config] = {
         about="Homework 1's cloning, from the same demonstrations",
         **STEADY,
         env="course/Maze-v0",
-        target_return=None,
+        target_return=30.5,
         total_steps=600,
         lr=1e-2,
         num_envs=1,
