@@ -85,11 +85,11 @@ mbpo_pendulum = MBPOConfig(
     target_return=-200,
     **FITTING,
     total_steps=1600,
-    num_envs=8,
+    num_envs=20,  # Many starts cover the pendulum's states better than a few whole episodes do.
     warm_up_steps=160,
-    rollout_steps=10,
+    rollout_steps=4,
     model_steps=200,
-    horizon=3,
+    horizon=10,
     sac_steps=320,
     gamma=0.98,
     tau=0.05,
@@ -165,7 +165,7 @@ PRESETS: dict[str, Config] = {
         target_return=None,
         real_share=1,
         total_steps=2400,
-        rollout_steps=20,
+        rollout_steps=8,
         sac_steps=160,
     ),
     "sac_pendulum_ratio4": replace(

@@ -112,8 +112,9 @@ PRESETS: dict[str, Config] = {
         gail_cartpole_negative, about="With no expert, it learns to fall at once", demonstrations=0
     ),
     "gail_halfcheetah_long": AdversarialSACConfig(
-        about="GAIL on a six-motor cheetah, in about 3 minutes; its settings are not tuned",
+        about="GAIL on a six-motor cheetah, in about 2 minutes; its settings are not tuned",
         env="HalfCheetah-v5",
+        target_return=1000,
         total_steps=80_000,
         num_envs=16,
         warm_up_steps=4000,

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.figures.panels import RETURN, panels
-from benchmarks.learning import finished_run
+from benchmarks.learning import all_presets, finished_run
 from hw6_inverse_rl.pictures import draw_reward, meadow_rewards
 from hw6_inverse_rl.presets import PRESETS
 from infrastructure.experiment import load_run
@@ -27,24 +27,28 @@ def meadow() -> Figure:
 
 
 def final_returns(name: str, count: int) -> list[Any]:
-    preset: Any = PRESETS[name]
+    preset: Any = all_presets([1, 6])[name]
     label = name if count == preset.demonstrations else f"{name}_from_{count}"
     return [finished_run(label, replace(preset, demonstrations=count), s).read().eval_return for s in SEEDS]
 
 
 def demonstrations() -> Figure:
-    figure = Figure(figsize=(6, 3.8), layout="constrained")
-    axes = figure.subplots()
-    for shift, name in zip((-0.06, 0, 0.06), ("bc_maze", "gail_maze", "airl_maze"), strict=True):
-        returns, places = np.array([final_returns(name, count) for count in COUNTS]), np.arange(3) + shift
-        print(name, dict(zip(COUNTS, returns.round(1).tolist(), strict=True)))
-        (line,) = axes.plot(places, returns.mean(axis=1), label=name)
-        axes.plot(places, returns, ".", color=line.get_color())
-    axes.axhline(load_expert("maze").mean_return, color="grey", linestyle="--", linewidth=1, label="expert")
-    axes.set_xticks(range(3), map(str, COUNTS))
-    axes.set(xlabel="demonstrations", ylabel="evaluation return", ylim=(-1, 36), title="course/Maze-v0")
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(fontsize="small")
+    figure = Figure(figsize=(10, 3.8), layout="constrained")
+    for axes, task in zip(figure.subplots(1, 2), ("pendulum", "maze"), strict=True):
+        for shift, name in zip(
+            (-0.06, 0, 0.06), (f"{kind}_{task}" for kind in ("bc", "gail", "airl")), strict=True
+        ):
+            returns, places = np.array([final_returns(name, count) for count in COUNTS]), np.arange(3) + shift
+            print(name, dict(zip(COUNTS, returns.round(1).tolist(), strict=True)), flush=True)
+            (line,) = axes.plot(places, returns.mean(axis=1), label=name)
+            axes.plot(places, returns, ".", color=line.get_color())
+        expert = load_expert(task)
+        axes.axhline(expert.mean_return, color="grey", linestyle="--", linewidth=1, label="expert")
+        axes.set_xticks(range(3), map(str, COUNTS))
+        axes.set(xlabel="demonstrations", ylabel="evaluation return", title=expert.env)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.legend(fontsize="small")
+    figure.axes[1].set_ylim(-1, 36)
     return figure
 
 
