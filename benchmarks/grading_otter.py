@@ -2,8 +2,8 @@
 
 It runs as `otter run`, with no Docker and so no isolation. Install it apart from the course:
 
-    pip install --target /tmp/otter otter-grader
-    python -m benchmarks.grading_otter /tmp/otter
+    pip install --target ../otter otter-grader
+    python -m benchmarks.grading_otter ../otter
 """
 
 import argparse
