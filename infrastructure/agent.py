@@ -32,9 +32,8 @@ class Decision:
 class Agent(nn.Module, ABC, Generic[Batch]):
     """Acts and learns. It is a module, so its networks and buffers are saved with it."""
 
-    period: int = (
-        1  # Above 1 if the last of every so many updates does more, such as moving a target network.
-    )
+    # Above 1 if the last of every so many updates does more, such as moving a target network.
+    period: int = 1
 
     def initial_state(self, num_envs: int) -> State:
         """The memory at an episode's start."""

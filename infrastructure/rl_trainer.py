@@ -118,7 +118,7 @@ class Trainer:
             metrics = self._learn(data, due, batch_size, self._follow_schedules())
             if self._passes_mark(due, MEASUREMENTS_PER_RUN):
                 _require_finite_weights(self.agent)
-                metrics["validation_return"] = self._mean_return(validation_seeds(self.seed, episodes))
+                metrics["validation_return"] = self.validate(episodes)
             self._record(0, [], metrics, updates=due, offline=True)
 
     @cached_property
@@ -135,6 +135,10 @@ class Trainer:
     def evaluate(self) -> float:
         """The deterministic policy's mean return, on seeds that training never uses."""
         return self._mean_return(evaluation_seeds(self.seed, self.config.eval_episodes))
+
+    def validate(self, episodes: int = VALIDATION_EPISODES) -> float:
+        """The same on other seeds, for measurements that may steer a run."""
+        return self._mean_return(validation_seeds(self.seed, episodes))
 
     def checkpoint(self) -> Checkpoint:
         parts = {
@@ -181,7 +185,7 @@ class Trainer:
         if self.measuring:
             self.logger.add(_finite_numbers(self.config.measure(self)))
         if self.config.stop_at_return is not None:
-            validation_return = self._mean_return(validation_seeds(self.seed, VALIDATION_EPISODES))
+            validation_return = self.validate()
             self.logger.add({"validation_return": validation_return})
             self._is_solved = validation_return >= self.config.stop_at_return
 

@@ -7,7 +7,6 @@ A step is a label, so a run's environment steps count the questions put to the e
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import fmean
 from typing import cast
 
 import numpy as np
@@ -24,7 +23,6 @@ from infrastructure.datasets import Dataset, DatasetSampler, concatenate, load_d
 from infrastructure.envs import Spaces
 from infrastructure.envs.making import Env
 from infrastructure.errors import CourseError
-from infrastructure.evaluation import evaluate
 from infrastructure.exercises import exercise
 from infrastructure.experts import expert_for
 from infrastructure.optimizers import OptimizerFactory
@@ -32,7 +30,7 @@ from infrastructure.replay_buffer import Batch
 from infrastructure.rl_trainer import Trainer
 from infrastructure.rollout import Rollout
 from infrastructure.runner import Episode
-from infrastructure.seeds import training_seeds, validation_seeds
+from infrastructure.seeds import training_seeds
 
 
 @exercise("hw1.mixture")
@@ -112,9 +110,7 @@ class DAggerConfig(ImitationConfig):
 
     def measure(self, trainer: Trainer) -> Metrics:
         """The curve is the learner's alone, since a round's own episodes have the expert's help."""
-        seeds = validation_seeds(trainer.seed, self.validation_episodes)
-        returns = evaluate(trainer.agent, trainer.normalizer, self.make_envs, seeds)
-        return {"validation_return": fmean(returns)}
+        return {"validation_return": trainer.validate(self.validation_episodes)}
 
     def figures(self, trainer: Trainer) -> dict[str, Figure]:
         labelled = cast(Labels, trainer.store).data

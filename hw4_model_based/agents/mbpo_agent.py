@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from statistics import fmean
 from typing import TYPE_CHECKING
 
 import torch
@@ -18,12 +17,10 @@ from infrastructure.agent import Agent, Array, Decision, Metrics, State
 from infrastructure.config import bounded
 from infrastructure.envs import Spaces
 from infrastructure.envs.known_rewards import Rules, rules_of
-from infrastructure.evaluation import evaluate
 from infrastructure.exercises import exercise
 from infrastructure.optimizers import OptimizerFactory
 from infrastructure.replay_buffer import Batch
-from infrastructure.rl_trainer import VALIDATION_EPISODES, Trainer
-from infrastructure.seeds import validation_seeds
+from infrastructure.rl_trainer import Trainer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -80,9 +77,7 @@ class MBPOConfig(ModelBasedConfig):
 
     def measure(self, trainer: Trainer) -> Metrics:
         """A run has too few episodes of its own to show when the policy became good."""
-        seeds = validation_seeds(trainer.seed, VALIDATION_EPISODES)
-        returns = evaluate(trainer.agent, trainer.normalizer, self.make_envs, seeds)
-        return {"validation_return": fmean(returns), "sac_steps": trainer.updates * self.sac_steps}
+        return {"validation_return": trainer.validate(), "sac_steps": trainer.updates * self.sac_steps}
 
     def figures(self, trainer: Trainer) -> dict[str, Figure]:
         return super().figures(trainer) if self.uses_model else {}
