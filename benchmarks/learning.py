@@ -7,45 +7,35 @@ is 1 if a preset reaches its target on fewer than 4 seeds in 5 (2 in 3, if only 
 import argparse
 import contextlib
 import dataclasses
-import importlib
 import io
 import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
 import numpy as np
 
-from autograder.staff.markers import homework_folders
 from infrastructure.config import Config
 from infrastructure.errors import unknown
 from infrastructure.experiment import Experiment, run_experiment, stored_config
+from infrastructure.homeworks import all_presets
 from infrastructure.logger import as_text, read_metrics
 from infrastructure.plotting import Curve
+from infrastructure.report import Runs, Variant
 from infrastructure.run_folder import RunFolder
 from infrastructure.terminal import exit_status
 
 RUNS = Path("runs/benchmark")
 
 
-def all_presets(homeworks: list[int]) -> dict[str, Config]:
-    folders = [
-        folder for number, folder in homework_folders().items() if number in homeworks or not homeworks
-    ]
-    return {
-        n: p
-        for folder in folders
-        for n, p in importlib.import_module(f"{folder.name}.presets").PRESETS.items()
-    }
-
-
 def seeds_for(preset: Config) -> range:
     return range(3 if preset.about.startswith("Extension") else 5)
 
 
-def finished_run(name: str, preset: Config, seed: int) -> RunFolder:
-    folder = RunFolder(RUNS / name / f"seed{seed}")
+def finished_run(name: str, preset: Config, seed: int, *, folder_name: str | None = None) -> RunFolder:
+    folder = RunFolder(RUNS / (folder_name or name) / f"seed{seed}")
     if folder.record.exists():
         record = folder.read()
         labels: dict[str, Any] = {"about": preset.about, "target_return": preset.target_return}
@@ -56,6 +46,15 @@ def finished_run(name: str, preset: Config, seed: int) -> RunFolder:
     with contextlib.redirect_stdout(io.StringIO()):
         run_experiment(Experiment(preset=name, config=preset, seed=seed, out=folder.path))
     return folder
+
+
+def benchmark_runs(seeds: Sequence[int]) -> Runs:
+    presets = all_presets()
+
+    def find(variant: Variant, seed: int) -> RunFolder:
+        return finished_run(variant.preset, variant.config(presets), seed, folder_name=variant.folder_name)
+
+    return Runs(presets, seeds, find)
 
 
 def mean_training_return(folder: RunFolder) -> float:

@@ -1,4 +1,4 @@
-"""How the extensions' configs make their environments, and measure on levels that training never meets."""
+"""Trains on a few levels of the trail, and measures on levels that training never meets."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -8,7 +8,6 @@ from typing import Any
 from infrastructure.agent import Metrics
 from infrastructure.config import Config, bounded
 from infrastructure.envs import Envs
-from infrastructure.envs.array_tasks import make_array_envs
 from infrastructure.evaluation import evaluate
 from infrastructure.rl_trainer import Trainer
 from infrastructure.seeds import validation_seeds
@@ -19,16 +18,12 @@ HELD_OUT = {"first_level": MOST_LEVELS, "levels": 2000}
 MEASURED_EPISODES = 200
 
 
-@dataclass(frozen=True, kw_only=True)
 class ArrayTaskConfig(Config):
-    def make_envs(self, count: int, **options: Any) -> Envs:
-        """Steps all the copies of a task at once, if it is written for that."""
-        fast = make_array_envs(self.env, count, max_episode_steps=self.max_episode_steps, **options)
-        return fast or super().make_envs(count)
+    """Adds nothing, since every config steps array tasks at once. Outside configs may derive from it."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class LevelsConfig(ArrayTaskConfig):
+class LevelsConfig(Config):
     # How many levels of course/Trail-v0 training sees. The final evaluation is on these too.
     levels: int = bounded(12, 1, MOST_LEVELS)
 

@@ -12,6 +12,7 @@ import torch
 
 from infrastructure.agent import Agent, Metrics
 from infrastructure.envs import Envs, GymEnvs, Spaces, make_env
+from infrastructure.envs.array_tasks import make_array_envs
 from infrastructure.envs.making import Env
 from infrastructure.errors import CourseError, unknown
 from infrastructure.optimizers import SCHEDULES, OptimizerFactory, Schedule
@@ -89,8 +90,10 @@ class Config(ABC):
     def make_env(self, *, render: bool = False) -> Env:
         return make_env(self.env, max_episode_steps=self.max_episode_steps, render=render)
 
-    def make_envs(self, count: int) -> Envs:
-        return GymEnvs(self.make_env, count)
+    def make_envs(self, count: int, **options: Any) -> Envs:
+        """An array task takes `options`, and steps all its copies at once."""
+        fast = make_array_envs(self.env, count, max_episode_steps=self.max_episode_steps, **options)
+        return fast or GymEnvs(self.make_env, count)
 
     @abstractmethod
     def make_agent(

@@ -12,6 +12,7 @@ from pathlib import Path
 from infrastructure.errors import ROOT, CourseError
 from infrastructure.exercises import homework_of
 from infrastructure.files import read_text
+from infrastructure.homeworks import homework_folders
 
 BEGIN, END = "# BEGIN SOLUTION", "# END SOLUTION"
 
@@ -40,12 +41,6 @@ class Block:
         indent = lines[self.begin - 1].partition("#")[0]
         body = textwrap.indent(textwrap.dedent(code).strip("\n") + "\n", indent)
         return "".join([*lines[: self.begin], body, *lines[self.end - 1 :]])
-
-
-def homework_folders(root: Path = ROOT) -> dict[int, Path]:
-    return {
-        homework_of(path.parent.name): path.parent for path in sorted(root.glob("hw[0-9]*_*/__init__.py"))
-    }
 
 
 def python_files(folder: Path) -> list[Path]:

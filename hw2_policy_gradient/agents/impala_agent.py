@@ -9,7 +9,6 @@ from hw2_policy_gradient.agents.policy_agent import PolicyAgent, PolicyGradientC
 from hw2_policy_gradient.agents.vtrace import impala_losses, log_importance_ratios, vtrace
 from hw2_policy_gradient.critics.value_critic import build_critic
 from hw2_policy_gradient.policies.mlp_policy import MLPPolicy
-from hw2_policy_gradient.tasks import ArrayTaskConfig
 from infrastructure.actors import ActorProcesses, LaggingActor
 from infrastructure.agent import Array, Decision, Metrics, State
 from infrastructure.config import bounded
@@ -23,7 +22,7 @@ from infrastructure.rollout import Rollout
 
 
 @dataclass(frozen=True, kw_only=True)
-class IMPALAConfig(ArrayTaskConfig, PolicyGradientConfig):
+class IMPALAConfig(PolicyGradientConfig):
     # Actor processes, each with `num_envs` environments. With 0 the learner acts too, and a run repeats exactly.
     actors: int = bounded(2, 0, 60)
     # Unrolls that can wait for the learner. When the queue is full, the actors wait.

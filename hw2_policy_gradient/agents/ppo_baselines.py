@@ -9,13 +9,13 @@ from hw2_policy_gradient.agents.ppo_agent import PPOConfig
 from hw2_policy_gradient.critics.value_critic import ValueCritic
 from hw2_policy_gradient.policies.encoder import build_encoder
 from hw2_policy_gradient.policies.mlp_policy import MLPPolicy
-from hw2_policy_gradient.tasks import ArrayTaskConfig, LevelsConfig
+from hw2_policy_gradient.tasks import LevelsConfig
 from infrastructure.envs import Spaces
 from infrastructure.pytorch_util import build_mlp
 
 
 @dataclass(frozen=True, kw_only=True)
-class MemorylessPPOConfig(ArrayTaskConfig, PPOConfig):
+class MemorylessPPOConfig(PPOConfig):
     pass
 
 

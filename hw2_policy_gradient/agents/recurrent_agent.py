@@ -11,7 +11,6 @@ from hw2_policy_gradient.critics.value_critic import ValueCritic
 from hw2_policy_gradient.policies.encoder import build_encoder
 from hw2_policy_gradient.policies.lstm_memory import LSTMMemory, build_memory
 from hw2_policy_gradient.policies.mlp_policy import MLPPolicy
-from hw2_policy_gradient.tasks import ArrayTaskConfig
 from infrastructure.agent import Agent, Array, Decision, State
 from infrastructure.config import bounded
 from infrastructure.envs import Spaces
@@ -21,7 +20,7 @@ from infrastructure.rollout import Rollout
 
 
 @dataclass(frozen=True, kw_only=True)
-class RecurrentConfig(ArrayTaskConfig, ActorCriticConfig):
+class RecurrentConfig(ActorCriticConfig):
     # The LSTM's units, H.
     memory_size: int = bounded(32, low=1)
 

@@ -1,0 +1,44 @@
+"""Draw the handouts' figures from runs on seeds 0 to 4 (0 to 2 for extensions), training any that are missing."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Iterator
+
+from benchmarks.learning import benchmark_runs
+from infrastructure.errors import ROOT
+from infrastructure.homeworks import homework_folders
+from infrastructure.plotting import save_figure
+from infrastructure.report import RETURN, Plot, panels
+from infrastructure.terminal import exit_status
+
+README_CURVES = panels(
+    "Curves from the course",
+    (RETURN, ["reinforce_cartpole", "reinforce_cartpole_no_baseline", "reinforce_cartpole_whole_episode"]),
+    (RETURN, ["ppo_pendulum", "ppo_pendulum_lam0", "ppo_pendulum_lam1"]),
+    (RETURN, ["sac_pendulum", "sac_pendulum_hot"]),
+)
+
+
+def plots_by_file() -> Iterator[tuple[str, Plot]]:
+    yield "docs/curves.png", README_CURVES
+    for folder in homework_folders().values():
+        for name, plot in importlib.import_module(f"{folder.name}.experiments").PLOTS.items():
+            yield f"{folder.name}/figures/{name}.png", plot
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", default=[""], help="only the files whose path holds one of these")
+    parser.add_argument("--seeds", type=int, nargs="+", help="in place of the usual ones")
+    args = parser.parse_args()
+    for file, plot in plots_by_file():
+        if any(word in file for word in args.words):
+            runs = benchmark_runs(args.seeds or range(3 if plot.extension else 5))
+            save_figure(plot.draw(runs), ROOT / file)
+            print(file, flush=True)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(exit_status(main))
