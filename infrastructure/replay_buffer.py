@@ -37,6 +37,8 @@ def _ignore(errors: Tensor) -> None:
 class Batch:
     """B transitions, each of one step or of a window of k steps. A time limit leaves no trace here.
 
+    With several agents, observations, actions and rewards gain an axis: `[B, A, ...]`.
+
     Attributes:
         obs: [B, ...].
         actions: [B] int64, or [B, D] float.
@@ -110,7 +112,7 @@ class ReplayBuffer:
                 spaces.actions.shape or (),
                 np.float32 if isinstance(spaces.actions, Box) else np.int64,
             ),
-            "rewards": ((), np.float32),
+            "rewards": (spaces.reward_shape, np.float32),
             "terminated": ((), bool),
             "truncated": ((), bool),
         }
@@ -292,8 +294,10 @@ class PrioritizedBuffer:
         return len(self.base)
 
     def add(self, rollout: Rollout) -> None:
+        before = self.base.held.stop
         self.base.add(rollout)
-        self._set(np.array(self.base.held[-rollout.rewards.numel() :]), self.highest)
+        held = self.base.held
+        self._set(np.arange(max(before, held.start), held.stop), self.highest)
 
     def sample(self, size: int, *, progress: float = 0.0) -> Batch:
         if not (held := self.base.held):

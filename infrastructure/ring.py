@@ -85,7 +85,7 @@ class Ring:
             if stop <= self.start:
                 path.unlink()
 
-    def load(self, folder: Path, *, mark_break: str) -> None:
+    def load(self, folder: Path, *, mark_break: str | None) -> None:
         """Fill an empty ring from the chunks in a folder. After a gap, only the later ones count.
 
         The flag `mark_break` is set on the last step, and on the last step before every earlier load.
@@ -97,14 +97,15 @@ class Ring:
                     raise CourseError(
                         f"{path} does not fit this replay buffer: '{name}' is missing or misshapen."
                     )
-            if chunk.counters["follows_a_load"]:
+            if mark_break and chunk.counters["follows_a_load"]:
                 self.fields[mark_break][(self.stop - 1) % self.rows] = True
             if start != self.stop:
                 self.start = self.stop = start
             sparse = {tuple(map(int, key.split("."))): value for key, value in chunk.part("sparse").items()}
             self.sparse |= {(t, n): sparse[t, n].numpy() for t, n in sorted(sparse)}
             self.append({name: chunk.tensors[name].numpy() for name in self.fields})
-        self.fields[mark_break][(self.stop - 1) % self.rows] = True
+        if mark_break:
+            self.fields[mark_break][(self.stop - 1) % self.rows] = True
         self._saved_until = self._loaded_until = self.stop
 
 

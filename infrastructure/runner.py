@@ -17,7 +17,7 @@ class Episode(NamedTuple):
     """A finished episode."""
 
     env: int
-    total_reward: float  # As the environment paid it: not discounted or scaled. A mean over several agents.
+    total_reward: float  # As the environment paid it: not discounted or scaled. A mean over a team.
     length: int
 
 
@@ -60,7 +60,7 @@ class Runner:
         self._obs = next_obs = self.normalizer.obs(step.next_obs)
         rewards = self.normalizer.rewards(step.rewards)
         self._state = self.agent.remember(decision.state, rewards)
-        self._totals += step.rewards if step.rewards.ndim == 1 else step.rewards.mean(axis=1)
+        self._totals += self.envs.spaces.score(step.rewards)
         self._lengths += 1
         episodes = []
         if np.count_nonzero(ended):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import gymnasium as gym
 import numpy as np
 
+from infrastructure.agent import Array
 from infrastructure.errors import CourseError
 
 
@@ -35,3 +36,11 @@ class Spaces:
     def obs_dtype(self) -> type[np.uint8 | np.float32]:
         """Pixels stay bytes until they enter a network, which takes a quarter of the memory."""
         return np.uint8 if self.has_pixels else np.float32
+
+    @property
+    def reward_shape(self) -> tuple[int, ...]:
+        return ()
+
+    def score(self, rewards: Array) -> Array:
+        """What a step adds to the return in each of N environments. Several agents' rewards are averaged."""
+        return rewards if rewards.ndim == 1 else rewards.mean(axis=1)

@@ -43,9 +43,11 @@ class GymEnvs:
     def __init__(self, make: Callable[[], Env], num_envs: int) -> None:
         self._envs = [make() for _ in range(num_envs)]
         self.num_envs = num_envs
-        self.spaces = Spaces(
-            cast(Box, self._envs[0].observation_space), cast(Box, self._envs[0].action_space)
+        first = self._envs[0]
+        self.spaces: Spaces = getattr(first, "team_spaces", None) or Spaces(
+            cast(Box, first.observation_space), cast(Box, first.action_space)
         )
+        self._reward_shape = (num_envs, *self.spaces.reward_shape)
         self._shape, self._dtype = (num_envs, *self.spaces.obs.shape), self.spaces.obs_dtype
 
     def reset(self, seeds: Sequence[int] | None = None) -> Array:
@@ -53,7 +55,7 @@ class GymEnvs:
         return np.array([env.reset(seed=seed)[0] for env, seed in pairs], dtype=self._dtype)
 
     def step(self, actions: Array) -> EnvStep:
-        next_obs, rewards = np.empty(self._shape, self._dtype), np.empty(self.num_envs)
+        next_obs, rewards = np.empty(self._shape, self._dtype), np.empty(self._reward_shape)
         terminated, truncated = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
         ended, each = [], actions.tolist() if actions.ndim == 1 else actions
         for n, (env, action) in enumerate(zip(self._envs, each, strict=True)):

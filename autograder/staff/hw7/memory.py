@@ -1,0 +1,75 @@
+"""hw7.memory"""
+
+import torch
+
+from autograder.staff.variants import Mistake
+from hw7_multi_agent.policies.sarnet import sarnet_memory
+
+MISTAKES = [
+    Mistake(
+        "attention-transposed",
+        "agent i weighs the messages by how much the others attend to it.",
+        {"attention @": "attention.mT @"},
+    ),
+    Mistake("no-shortcut", "v is not added after `relate`.", {" + heard": ""}),
+    Mistake("memory-as-shortcut", "m is added after `relate`, and not v.", {"+ heard": "+ memory"}),
+    Mistake(
+        "own-value",
+        "agent i's own value stands where v_j should.",
+        {"memory * heard": "memory * values"},
+        {"+ heard": "+ values"},
+    ),
+    Mistake(
+        "speakers-memory",
+        "each message meets the speaker's memory, and not the listener's.",
+        {"memory * heard": "attention @ (memory * values)"},
+    ),
+    Mistake(
+        "speakers-layer",
+        "the speaker's `relate` is used on the speaker's memory.",
+        {"relate(memory * heard)": "attention @ relate(memory * values)"},
+    ),
+    Mistake(
+        "sum-for-product", "m and v are added, and not multiplied.", {"memory * heard": "memory + heard"}
+    ),
+    Mistake(
+        "not-written",
+        "the last layer is left out, or misses v.",
+        {"write(": "("},
+        {"heard) + heard)": "heard)) + heard"},
+    ),
+    Mistake("layers-swapped", "the two layers have each other's place.", {"write(relate(": "relate(write("}),
+    Mistake(
+        "mean-over-agents",
+        "the weighted messages are averaged, but the attention already adds up to 1.",
+        {"@ values": "@ values / values.shape[-2]"},
+    ),
+    Mistake(
+        "messages-detached",
+        "the values are detached, so no agent learns what to say.",
+        {"@ values": "@ values.detach()"},
+    ),
+    Mistake(
+        "memory-detached",
+        "the old memory is detached, so nothing is learned through time.",
+        {"memory *": "memory.detach() *"},
+    ),
+]
+
+ALTERNATIVES = {
+    "every pair, with the speakers on a leading axis": """
+spoken = values.unsqueeze(-2)
+each = relate(memory.unsqueeze(-3) * spoken) + spoken
+return write((attention.mT.unsqueeze(-1) * each).sum(-3))
+""",
+    "einsum": {"attention @ values": 'torch.einsum("...ij,...jd->...id", attention, values)'},
+}
+
+
+def test_pair_by_pair() -> None:
+    (memory, values), attention = torch.randn(2, 3, 4), torch.randn(3, 3).softmax(-1)
+    relate, write = torch.nn.Linear(4, 4), torch.nn.Linear(4, 4)
+    new = sarnet_memory(memory, values, attention, relate=relate, write=write)
+    for i in range(3):
+        terms = [attention[i, j] * (relate(memory[i] * values[j]) + values[j]) for j in range(3)]
+        torch.testing.assert_close(new[i], write(sum(terms)))

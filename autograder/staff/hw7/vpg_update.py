@@ -1,0 +1,105 @@
+"""hw7.vpg_update"""
+
+from functools import partial
+
+import torch
+
+from autograder.checks.hw7.parts import choices, recurrent_actor
+from autograder.checks.hw7.vpg import Baseline
+from autograder.staff.variants import Mistake
+from autograder.updates import PlainSGD
+from hw7_multi_agent.agents.vpg_agent import VPGAgent, VPGConfig
+from infrastructure.rollout import Rollout
+
+KEPT, STOPS = "rollout.valid.unsqueeze(-1) & is_alive(rollout.obs)", "(ended | ~is_alive(rollout.next_obs))"
+UNROLL = "self.actor.unroll(rollout, start)"
+
+MISTAKES = [
+    Mistake(
+        "no-zero-grad", "the last step's gradients are still there.", {"self.optimizer.zero_grad()\n": ""}
+    ),
+    Mistake(
+        "padding-kept", "the steps after an episode's end are learned from.", {KEPT: "is_alive(rollout.obs)"}
+    ),
+    Mistake(
+        "departed-agents-kept",
+        "an agent is still learned from after it has left.",
+        {KEPT: "rollout.valid.unsqueeze(-1).expand_as(rollout.rewards)"},
+    ),
+    Mistake(
+        "last-step-dropped",
+        "who counts is read from the next observation, which drops the step at which an agent leaves.",
+        {"is_alive(rollout.obs)": "is_alive(rollout.next_obs)"},
+    ),
+    Mistake(
+        "return-runs-past-leaving",
+        "an agent's return goes on after it has left.",
+        {STOPS: "ended.expand_as(rollout.rewards)"},
+    ),
+    Mistake(
+        "return-stops-a-step-late",
+        "an agent's return is stopped by the present observation, and not by the next.",
+        {"~is_alive(rollout.next_obs)": "~is_alive(rollout.obs)"},
+    ),
+    Mistake(
+        "return-runs-into-padding",
+        "a time limit does not stop the return, so it takes in the padding's rewards.",
+        {"(rollout.terminated | rollout.truncated)": "rollout.terminated"},
+    ),
+    Mistake(
+        "rewards-pooled",
+        "the agents share one reward, but each has its own.",
+        {
+            "rollout.rewards.flatten(1)": "rollout.rewards.mean(-1, True).expand_as(rollout.rewards).flatten(1)"
+        },
+    ),
+    Mistake(
+        "stored-states-used",
+        "each step starts from its stored memory, so no gradient flows through time.",
+        {UNROLL: "self.actor(rollout.obs, rollout.state)"},
+    ),
+    Mistake("no-baseline", "V is not taken from the returns.", {"returns - values.detach()": "returns"}),
+    Mistake("not-normalised", "the advantages are not normalised.", {"normalize_advantages(": "("}),
+    Mistake(
+        "entropy-penalised",
+        "the entropy is added to the loss, and not taken off.",
+        {"- config.entropy": "+ config.entropy"},
+    ),
+    Mistake(
+        "entropy-over-everything",
+        "the entropy's mean takes in padding and agents that have left.",
+        {"entropies(logits)[kept]": "entropies(logits)"},
+    ),
+    Mistake("value-coef-missing", "the baseline's loss is not weighted.", {"config.value_coef * ": ""}),
+]
+
+ALTERNATIVES = {
+    "an agent at a time, with masked rewards": """
+kept = rollout.valid[..., None] & is_alive(rollout.obs)
+flags = {"terminated": rollout.terminated, "truncated": rollout.truncated, "gamma": config.gamma}
+paid = (rollout.rewards * kept).unbind(-1)
+returns = torch.stack([discounted_returns(own, 0 * own, **flags) for own in paid], dim=-1)[kept]
+logits = self.actor.unroll(rollout, start)[0]
+values = self.baseline(rollout.obs, rollout.state)[kept]
+advantages = normalize_advantages((returns - values).detach())
+self.optimizer.zero_grad()
+(config.value_coef * value_loss(values, returns)).backward()
+loss = policy_gradient_loss(self.moves.log_probs(logits, rollout.actions)[kept], advantages)
+(loss - config.entropy_coef * (self.moves.entropies(logits) * kept).sum() / kept.sum()).backward()
+self.optimizer.step()
+return {}
+""",
+    "stopped as if truncated": {"terminated=stops": "terminated=stops & False"},
+}
+
+
+def test_each_agent_moves_toward_what_paid_it() -> None:
+    """Two one-step episodes, with action 0 and then action 1. Agent 0 is paid in the first, and agent 1 in the second."""
+    given = {"actor's weight": torch.zeros(2, 2), "available": torch.ones(2, 2, dtype=torch.bool)}
+    parts = recurrent_actor(given), Baseline(torch.zeros(2)), choices(given)
+    agent = VPGAgent(*parts, partial(PlainSGD, lr=1.0), VPGConfig(value_coef=1))
+    obs, yes = torch.ones(1, 2, 2, 2), torch.ones(1, 2, dtype=torch.bool)
+    actions, rewards = torch.tensor([[[0, 0], [1, 1]]]), torch.eye(2)[None]
+    agent.update(Rollout(obs, actions, rewards, 0 * obs, yes, ~yes, yes, {"memory": 0 * rewards}))
+    torch.testing.assert_close(parts[0].weight.data, torch.tensor(1.0).tanh() / 4 * (2 * torch.eye(2) - 1))
+    assert parts[1].weight.tolist() == [0.5, 0.5]

@@ -1,0 +1,1 @@
+"""Homework 7: multi-agent RL, up to learned communication."""

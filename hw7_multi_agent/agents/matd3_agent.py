@@ -1,0 +1,242 @@
+"""MATD3 (Ackermann et al., 2019) with recurrent networks, trained through time as in SARNet."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from hw3_q_actor_critic.agents.prioritized_replay import importance_weights, priorities
+from hw3_q_actor_critic.critics.targets import polyak_update
+from hw7_multi_agent.agents.recurrent_team import RecurrentTeam
+from hw7_multi_agent.agents.settings import CriticConfig, RecurrentConfig
+from hw7_multi_agent.critics.joint_actions import replace_own, told_to_all
+from hw7_multi_agent.critics.losses import actor_loss, critic_loss, team_target
+from hw7_multi_agent.critics.q_networks import GRUCritics, Views
+from hw7_multi_agent.models.recurrent import Recurrent
+from hw7_multi_agent.policies.moves import Moves
+from infrastructure.agent import Metrics
+from infrastructure.collectors import Collector, FixedSteps
+from infrastructure.config import bounded
+from infrastructure.envs import Spaces
+from infrastructure.envs.teams import TeamSpaces, is_alive
+from infrastructure.errors import CourseError
+from infrastructure.exercises import exercise
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.pytorch_util import frozen_copy
+from infrastructure.recurrence import reset_where
+from infrastructure.replay_buffer import PrioritizedBuffer, Store
+from infrastructure.rl_trainer import Trainer
+from infrastructure.rollout import Rollout
+from infrastructure.runner import Episode
+from infrastructure.sequence_buffer import SequenceBuffer, Sequences
+
+PRIORITY_FLOOR = 1e-3
+
+
+@dataclass(frozen=True, kw_only=True)
+class MATD3Config(RecurrentConfig, CriticConfig):
+    # The number of critics for each agent, K.
+    num_critics: int = bounded(2, low=1)
+    # Steps taken before learning starts. The untrained actors are close to random.
+    warm_up_steps: int = bounded(1000, low=0)
+    # Steps in each environment between rounds of updates, which is also the length of a sequence, T.
+    rollout_steps: int = bounded(5, low=1)
+    # Sequences in each update.
+    batch_size: int = bounded(32, low=1)
+    # Updates of the critics for each update of the actors.
+    policy_delay: int = bounded(2, low=1)
+    # How strongly sequences with large errors are favoured, α. At 0 they are drawn uniformly.
+    priority_alpha: float = bounded(0.0, 0, 1)
+    # How much of that bias the importance weights undo at first, β. It rises to 1 over the run.
+    priority_beta: float = bounded(0.4, 0, 1)
+
+    def make_networks(self, spaces: Spaces, scaler: nn.Module) -> tuple[Recurrent, GRUCritics]:
+        assert isinstance(spaces, TeamSpaces)
+        views = Views(spaces, frozen_copy(scaler), count=self.num_critics, centralised=self.centralised)
+        return self.make_actor(spaces, scaler), GRUCritics(views, self.hidden[0])
+
+    def make_agent(
+        self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+    ) -> "MATD3Agent":
+        assert isinstance(spaces, TeamSpaces)
+        (actor, critics), moves = (
+            self.make_networks(spaces, self.make_scaler(spaces)),
+            self.make_moves(spaces),
+        )
+        return MATD3Agent(actor.to(device), critics.to(device), moves.to(device), make_optimizer, self)
+
+    def make_store(self, spaces: Spaces, device: torch.device) -> Store:
+        if self.normalize_rewards:
+            raise CourseError(
+                "A replay buffer would keep rewards scaled by stale statistics. Turn --normalize-rewards off."
+            )
+        with torch.random.fork_rng(devices=[]):
+            actor, critics = self.make_networks(spaces, nn.Identity())  # Only to ask for their shapes.
+        buffer = SequenceBuffer(
+            spaces,
+            length=self.rollout_steps,
+            state_shapes=actor.state_shapes | critics.state_shapes,
+            capacity=math.ceil(min(self.buffer_size, self.total_steps) / self.rollout_steps),
+            num_envs=self.num_envs,
+            gamma=self.gamma,
+            device=device,
+        )
+        if self.priority_alpha == 0:
+            return buffer
+
+        def weights(chances: Tensor, size: int, progress: float) -> Tensor:
+            beta = self.priority_beta + progress * (1 - self.priority_beta)
+            return importance_weights(chances, size=size, beta=beta)
+
+        rank = partial(priorities, alpha=self.priority_alpha, floor=PRIORITY_FLOOR)
+        return PrioritizedBuffer(buffer, priorities=rank, weights=weights)
+
+    def train(self, trainer: Trainer) -> None:
+        assert isinstance(trainer.agent, MATD3Agent)
+        steps = FixedSteps(trainer.make_runner(), trainer.device, steps=self.rollout_steps)
+        trainer.off_policy(
+            WithCriticMemory(steps, trainer.agent.critics, self.num_envs),
+            warm_up_steps=self.warm_up_steps,
+            updates=self.updates_per_round,
+            batch_size=self.batch_size,
+        )
+
+
+class WithCriticMemory:
+    """Runs the critics over each rollout once it is gathered, so that their memory is stored beside the actors'."""
+
+    def __init__(self, collector: Collector, critics: Recurrent, num_envs: int) -> None:
+        self.collector, self.critics = collector, critics
+        self.state = self.initial = critics.initial_state(num_envs)
+
+    @torch.no_grad()
+    def collect(self) -> tuple[Rollout, list[Episode]]:
+        rollout, episodes = self.collector.collect()
+        _, after = self.critics.unroll(rollout, self.state)
+        first = {name: value.unsqueeze(0) for name, value in self.state.items()}  # The buffer keeps no other.
+        last = {name: value[-1] for name, value in after.items()}
+        self.state = reset_where(rollout.terminated[-1] | rollout.truncated[-1], last, self.initial)
+        return replace(rollout, state=rollout.state | first), episodes
+
+
+def sequence_errors(qs: Tensor, targets: Tensor, alive: Tensor) -> Tensor:
+    """[B]: each sequence's mean |Q − y|, over its critics, steps and living agents. It sets the priority."""
+    errors = (qs.detach() - targets).abs().mean(dim=0) * alive
+    return errors.sum(dim=(0, 2)) / alive.sum(dim=(0, 2)).clamp(min=1)
+
+
+class MATD3Agent(RecurrentTeam[Sequences]):
+    updates: Tensor
+
+    def __init__(
+        self,
+        actor: Recurrent,
+        critics: GRUCritics,
+        moves: Moves,
+        make_optimizer: OptimizerFactory,
+        config: MATD3Config,
+    ) -> None:
+        super().__init__(actor, moves)
+        self.target_actor = frozen_copy(actor)
+        self.critics, self.target_critics = critics, frozen_copy(critics)
+        self.actor_optimizer = make_optimizer(actor.parameters())
+        self.critic_optimizer = make_optimizer(critics.parameters())
+        self.config, self.period = config, config.policy_delay
+        self.register_buffer("updates", torch.tensor(0))
+
+    def first_qs(self, obs: Tensor, actions: Tensor) -> Tensor:
+        """[K, N, A] values at the first step of N episodes."""
+        summaries, _ = self.critics(obs, self.critics.initial_state(len(obs)))
+        return self.critics.value(summaries, told_to_all(self.moves.vectors(actions)), is_alive(obs))
+
+    @exercise("hw7.matd3_targets", needs=["hw7.gumbel_softmax", "hw7.team_target"])
+    def targets(self, batch: Sequences, noise: Tensor) -> Tensor:
+        """The target for every step of some replayed sequences, from networks that remember what led up to it.
+
+        `self.target_actor` and `self.target_critics` are both `Recurrent`. Each must read `next_obs[t]`
+        with the memory that it has just after `obs[t]`. Unrolling over `next_obs` would not do: that
+        skips the first observation of the sequence, and of any episode that begins within it.
+
+        1. For each of the two, `unroll(batch, batch.state)` gives the memory after every step. Call the
+           network once on all of `batch.next_obs` with that memory. The actor gives logits, and the
+           critics give summaries.
+        2. Sample the next actions, `self.moves.relaxed(logits, noise)`, and tell them to all the critics:
+           `value(summaries, joint, alive)`, with those who are alive at `next_obs`.
+        3. Form the targets from these values and `config.gamma`.
+
+        Args:
+            batch: B sequences of T steps. It stays unchanged.
+            noise: [T, B, A, U].
+
+        Returns:
+            [T, B, A] targets, with no gradient.
+        """
+        # BEGIN SOLUTION
+        _, actor_memory = self.target_actor.unroll(batch, batch.state)
+        next_logits, _ = self.target_actor(batch.next_obs, actor_memory)
+        _, critic_memory = self.target_critics.unroll(batch, batch.state)
+        next_summaries, _ = self.target_critics(batch.next_obs, critic_memory)
+        joint, next_alive = told_to_all(self.moves.relaxed(next_logits, noise)), is_alive(batch.next_obs)
+        next_qs = self.target_critics.value(next_summaries, joint, next_alive)
+        return team_target(batch.rewards, next_qs, next_alive=next_alive, gamma=self.config.gamma)
+        # END SOLUTION
+
+    @exercise(
+        "hw7.matd3_update",
+        needs=[
+            "hw3.polyak",
+            "hw7.gumbel_softmax",
+            "hw7.replace_own",
+            "hw7.critic_loss",
+            "hw7.actor_loss",
+            "hw7.matd3_targets",
+        ],
+    )
+    def update(self, batch: Sequences) -> Metrics:
+        """Step the twin critics through time on every call, and the actors and the targets every few calls.
+
+        Every `unroll` starts from the stored memory, `batch.state`. The actor's gives logits. The critics'
+        gives summaries, which their `value(summaries, joint, alive)` turns into [K, T, B, A] values.
+
+        1. Take one step of `self.critic_optimizer` on the critics' loss at the `stored` actions, against
+           `targets`, with `batch.weights` and `config.q_penalty`.
+        2. Hand `batch.report_errors` the `sequence_errors` of those same values, from before the step.
+        3. Only if `self.updates`, which includes this one, is a multiple of `config.policy_delay`:
+           - Sample the actor's actions with `noise`. Unroll the critics again, as they are after their
+             step, and let each value its agent's new action beside the others' stored ones.
+           - Take one step of `self.actor_optimizer` on the actors' loss, with `self.moves.available` and
+             `config.logit_penalty`. It has no importance weights.
+           - Move both target networks by `config.tau`.
+
+        Returns:
+            A dict of numbers or scalar tensors to log. Which ones is up to you. The batch stays unchanged.
+        """
+        config, alive = self.config, is_alive(batch.obs)
+        stored = self.moves.vectors(batch.actions)  # [T, B, A, U]
+        targets, noise = self.targets(batch, self.moves.noise(stored)), self.moves.noise(stored)
+        self.updates.add_(1)
+        # BEGIN SOLUTION
+        summaries, _ = self.critics.unroll(batch, batch.state)
+        qs = self.critics.value(summaries, told_to_all(stored), alive)
+        q_loss = critic_loss(qs, targets, alive=alive, weights=batch.weights, penalty=config.q_penalty)
+        self.critic_optimizer.zero_grad()
+        q_loss.backward()
+        self.critic_optimizer.step()
+        batch.report_errors(sequence_errors(qs, targets, alive))
+
+        if self.updates % config.policy_delay == 0:
+            logits, _ = self.actor.unroll(batch, batch.state)
+            summaries, _ = self.critics.unroll(batch, batch.state)
+            joint = replace_own(stored, self.moves.relaxed(logits, noise))
+            own_qs = self.critics.value(summaries.detach(), joint, alive)
+            self.actor_optimizer.zero_grad()
+            actor_loss(
+                own_qs, logits, alive=alive, available=self.moves.available, penalty=config.logit_penalty
+            ).backward()
+            self.actor_optimizer.step()
+            polyak_update(self.actor, self.target_actor, tau=config.tau)
+            polyak_update(self.critics, self.target_critics, tau=config.tau)
+        return {"critic_loss": q_loss}
+        # END SOLUTION

@@ -1,0 +1,116 @@
+"""The settings that this homework's algorithms share."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from gymnasium.spaces import Box
+from matplotlib.figure import Figure
+from torch import nn
+
+from hw7_multi_agent.critics.calibration import predicted_and_true_values
+from hw7_multi_agent.models.scaling import Scaler, random_play
+from hw7_multi_agent.pictures import attention_over_an_episode
+from hw7_multi_agent.policies.actors import CHANNELS, ChannelName, RecurrentActor
+from hw7_multi_agent.policies.moves import Choices, Forces, Moves
+from infrastructure.agent import Metrics
+from infrastructure.config import Config, bounded
+from infrastructure.envs import Envs
+from infrastructure.envs.making import Env
+from infrastructure.envs.teams import TeamEnvs, TeamSpaces
+from infrastructure.errors import CourseError, unknown
+from infrastructure.off_policy import OffPolicyConfig
+from infrastructure.rl_trainer import Trainer
+
+
+@dataclass(frozen=True, kw_only=True)
+class TeamConfig(Config):
+    # course/Spread-v0, Speaker-v0, Tag-v0 or Exits-v0, or a module with a PettingZoo `parallel_env`.
+    env: str = "course/Spread-v0"
+    # The environment's own arguments, each written name=value.
+    env_options: tuple[str, ...] = ()
+    # Agents whose names begin so play against the rest, and the return is theirs. None tries "adversary".
+    first_team: str | None = None
+    # Teammates whose observations and actions have the same sizes use one actor's weights.
+    share_weights: bool = False
+    # The deviation of the noise on continuous actions, in units of half their range.
+    action_std: float = bounded(0.3, low=1e-6)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.normalize_obs:
+            raise CourseError("These networks scale their own observations. Turn --normalize-obs off.")
+        if not self.hidden:
+            raise CourseError("--hidden needs at least one width.")
+
+    @property
+    def task(self) -> TeamEnvs:
+        return TeamEnvs(self.env, self.env_options, self.max_episode_steps, self.first_team)
+
+    def make_env(self, *, render: bool = False) -> Env:
+        return self.task.joint_env(render=render)
+
+    def make_envs(self, count: int, **options: Any) -> Envs:
+        return self.task.envs(count)
+
+    def owners(self, spaces: TeamSpaces) -> Sequence[int]:
+        return spaces.kinds if self.share_weights else range(spaces.num_agents)
+
+    def make_scaler(self, spaces: TeamSpaces) -> Scaler:
+        with closing(self.make_envs(self.num_envs)) as envs:
+            return Scaler(random_play(envs), self.owners(spaces))
+
+    def make_moves(self, spaces: TeamSpaces, **gumbel: Any) -> Moves:
+        available = torch.tensor(spaces.available)
+        if isinstance(spaces.actions, Box):
+            return Forces(available, std=self.action_std)
+        return Choices(available, **gumbel)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecurrentConfig(TeamConfig):
+    """The recurrent networks are as wide as the first of `hidden`."""
+
+    # How teammates communicate.
+    channel: ChannelName = "none"
+    # The size of a query, a key, a value and the memory, d.
+    message_size: int = bounded(16, low=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.channel not in CHANNELS:
+            raise unknown("channel", str(self.channel), CHANNELS)
+
+    def make_actor(self, spaces: TeamSpaces, scaler: nn.Module) -> RecurrentActor:
+        sizes = {"size": self.hidden[0], "message_size": self.message_size}
+        return RecurrentActor(spaces, self.owners(spaces), scaler, channel=self.channel, **sizes)
+
+    def figures(self, trainer: Trainer) -> dict[str, Figure]:
+        return {} if self.channel == "none" else {"attention.png": attention_over_an_episode(trainer)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class CriticConfig(TeamConfig, OffPolicyConfig):
+    # Whether each agent's critic sees every agent's observation and action, or only its own.
+    centralised: bool = True
+    # The number of critics for each agent, K.
+    num_critics: int = bounded(1, low=1)
+    # How far the target networks move each time, τ.
+    tau: float = bounded(0.02, 1e-9, 1)
+    # The temperature of the Gumbel-softmax.
+    temperature: float = bounded(1.0, low=1e-6)
+    # Whether the critics get one-hot samples, with a straight-through gradient, or soft ones.
+    straight_through: bool = True
+    # The weight of the squared logits in the actors' loss.
+    logit_penalty: float = bounded(1e-3, low=0)
+    # The weight of the squared values in the critics' loss.
+    q_penalty: float = bounded(1e-3, low=0)
+
+    def make_moves(self, spaces: TeamSpaces, **gumbel: Any) -> Moves:
+        return super().make_moves(spaces, temperature=self.temperature, hard=self.straight_through)
+
+    def measure(self, trainer: Trainer) -> Metrics:
+        agent: Any = trainer.agent
+        return predicted_and_true_values(trainer, agent.first_qs)

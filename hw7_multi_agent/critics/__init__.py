@@ -1,0 +1,1 @@
+"""Estimates of each agent's value, and the losses that use them."""

@@ -1,0 +1,37 @@
+"""What each critic is told about everyone's actions.
+
+A *joint action* is `[..., A, A, U]`. Its entry [i, j] is the vector that agent i's critic gets as agent j's action.
+"""
+
+import torch
+from torch import Tensor
+
+from infrastructure.exercises import exercise
+
+
+def told_to_all(vectors: Tensor) -> Tensor:
+    """The joint action in which every critic gets the same `[..., A, U]` vectors."""
+    *leading, agents, size = vectors.shape
+    return vectors.unsqueeze(-3).expand(*leading, agents, agents, size)
+
+
+@exercise("hw7.replace_own")
+def replace_own(stored: Tensor, fresh: Tensor) -> Tensor:
+    """The joint action that asks each critic: what if your agent alone had acted as it would now?
+
+        joint[..., i, j, :] = fresh[..., j, :] if j = i, and stored[..., j, :] otherwise
+
+    Use no Python loop over agents.
+
+    Args:
+        stored: [..., A, U], with any leading axes: the actions in the replay buffer, as vectors.
+        fresh: [..., A, U], from the present actors.
+
+    Returns:
+        [..., A, A, U]. Its gradient flows into `fresh` only, even if `stored` carries one. No input may be
+        changed.
+    """
+    # BEGIN SOLUTION
+    own = torch.eye(stored.shape[-2], dtype=torch.bool, device=stored.device).unsqueeze(-1)
+    return torch.where(own, fresh.unsqueeze(-3), stored.detach().unsqueeze(-3))
+    # END SOLUTION

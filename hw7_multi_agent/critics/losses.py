@@ -1,0 +1,72 @@
+"""The equations that MADDPG and MATD3 share. `...` is [B] for single steps, and [T, B] for sequences."""
+
+import torch
+from torch import Tensor
+
+from infrastructure.exercises import exercise
+
+
+@exercise("hw7.team_target")
+def team_target(rewards: Tensor, next_qs: Tensor, *, next_alive: Tensor, gamma: float) -> Tensor:
+    """Each agent's target, from its own reward and the least hopeful of its own critics.
+
+        y_i = r_i + γ · next_alive_i · min_k Q_k,i(o′, a′)
+
+    Args:
+        rewards: [..., A].
+        next_qs: [K, ..., A], from any number K of target critics for each agent, even one.
+        next_alive: [..., A] bool. False once the agent has left or the task has ended. A time limit
+            leaves it true, so such a step still bootstraps.
+
+    Returns:
+        [..., A] targets, with no gradient, though any input may carry one. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    return (rewards + gamma * next_alive * next_qs.amin(dim=0)).detach()
+    # END SOLUTION
+
+
+@exercise("hw7.critic_loss")
+def critic_loss(qs: Tensor, targets: Tensor, *, alive: Tensor, weights: Tensor, penalty: float) -> Tensor:
+    """The critics' weighted squared error, with a penalty that keeps their values small.
+
+        ℓ = w · (1/K) Σ_k [ (Q_k − y)² + penalty · Q_k² ]        for each agent at each step
+        L = the mean of ℓ over the entries that are alive
+
+    So the divisor is the number of such entries, whatever their weights. There is at least one.
+
+    Args:
+        qs: [K, ..., A], where `...` is [B] or [T, B].
+        targets: [..., A], y. They arrive with no gradient.
+        alive: [..., A] bool. Where it is false, the other inputs are finite but mean nothing.
+        weights: [B], w: one for each sample or sequence, which all its agents and steps share.
+
+    Returns:
+        A scalar tensor whose gradient flows into `qs`. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    losses = ((qs - targets).square() + penalty * qs.square()).mean(dim=0)
+    return (weights.unsqueeze(-1) * losses)[alive].mean()
+    # END SOLUTION
+
+
+@exercise("hw7.actor_loss")
+def actor_loss(qs: Tensor, logits: Tensor, *, alive: Tensor, available: Tensor, penalty: float) -> Tensor:
+    """Each agent climbs its first critic, with a penalty that keeps its softmax from saturating.
+
+        ℓ = −Q_0 + penalty · (the mean of logit² over the actions that this agent has)
+        L = the mean of ℓ over the entries that are alive
+
+    Args:
+        qs: [K, ..., A], where `...` is [B] or [T, B]. Q_0 is `qs[0]`, and the other critics are not used.
+        logits: [..., A, U]. An action that an agent lacks has the logit `NEVER`, which must not count.
+        alive: [..., A] bool, true at least once. Where it is false, the other inputs mean nothing.
+        available: [A, U] bool: the actions that each agent has.
+
+    Returns:
+        A scalar tensor whose gradient flows into `qs` and `logits`. No input may be changed.
+    """
+    # BEGIN SOLUTION
+    squares = torch.where(available, logits, 0).square().sum(dim=-1) / available.sum(dim=-1)
+    return (penalty * squares - qs[0])[alive].mean()
+    # END SOLUTION

@@ -1,0 +1,91 @@
+"""K critics for each of A agents, run as one network. They see nothing of an agent that has left."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from hw7_multi_agent.models.layers import TeamGRU, TeamLinear, TeamMLP
+from hw7_multi_agent.models.recurrent import Recurrent
+from infrastructure.agent import State
+from infrastructure.envs.teams import TeamSpaces, is_alive
+from infrastructure.rollout import Rollout
+from infrastructure.sequence_buffer import Sequences
+
+
+class Views(nn.Module):
+    """Lays out what each of the K × A critics sees: everyone if it is centralised, or else its own agent."""
+
+    def __init__(self, spaces: TeamSpaces, scaler: nn.Module, *, count: int, centralised: bool) -> None:
+        super().__init__()
+        self.scaler, self.count, self.centralised = scaler, count, centralised
+        self.owners = range(count * spaces.num_agents)
+        seen = spaces.num_agents if centralised else 1
+        self.obs_size, self.action_size = seen * spaces.obs.shape[1], seen * max(spaces.action_sizes)
+
+    def obs(self, obs: Tensor) -> Tensor:
+        """[..., A, O] to [..., K × A, obs_size]."""
+        obs = self.scaler(obs) * is_alive(obs).unsqueeze(-1)
+        if self.centralised:
+            return obs.flatten(-2).unsqueeze(-2).expand(*obs.shape[:-2], len(self.owners), -1)
+        return self._for_each_twin(obs)
+
+    def actions(self, joint: Tensor, alive: Tensor) -> Tensor:
+        """[..., A, A, U] to [..., K × A, action_size]."""
+        joint = joint * alive[..., None, :, None]
+        return self._for_each_twin(joint.flatten(-2) if self.centralised else joint.diagonal(0, -3, -2).mT)
+
+    def values(self, outputs: Tensor) -> Tensor:
+        """[..., K × A, 1] to [K, ..., A]."""
+        return outputs.squeeze(-1).unflatten(-1, (self.count, -1)).movedim(-2, 0)
+
+    def _for_each_twin(self, rows: Tensor) -> Tensor:
+        return rows if self.count == 1 else torch.cat([rows] * self.count, dim=-2)
+
+
+class Critics(nn.Module):
+    """Q(o, a), from the present step alone."""
+
+    def __init__(self, views: Views, hidden: Sequence[int]) -> None:
+        super().__init__()
+        self.views = views
+        self.net = TeamMLP(views.owners, [views.obs_size + views.action_size, *hidden, 1])
+
+    def forward(self, obs: Tensor, joint: Tensor) -> Tensor:
+        """[K, ..., A] values, for `[..., A, O]` observations and an `[..., A, A, U]` joint action."""
+        inputs = torch.cat([self.views.obs(obs), self.views.actions(joint, is_alive(obs))], dim=-1)
+        return self.views.values(self.net(inputs))
+
+
+class GRUCritics(Recurrent):
+    """Q(history, a). A GRU sums up the observations so far, and `value` judges a joint action after them.
+
+    Since actions enter only in `value`, one pass through time serves any number of them.
+    """
+
+    def __init__(self, views: Views, size: int) -> None:
+        super().__init__()
+        self.views, self.state_shapes = views, {"critic": (len(views.owners), size)}
+        self.read = TeamLinear(views.owners, views.obs_size, size)
+        self.gru = TeamGRU(views.owners, size, size)
+        self.head = TeamMLP(views.owners, [2 * size + views.action_size, size, 1])
+
+    def forward(self, obs: Tensor, state: State) -> tuple[Tensor, State]:
+        """The summaries for `value`, and the memory after these observations."""
+        features = self.read(self.views.obs(obs)).relu()
+        hidden, state = self._remember(self.gru.from_inputs(features), state)
+        return torch.cat([features, hidden], dim=-1), state
+
+    def unroll(self, steps: Rollout | Sequences, state: State) -> tuple[Tensor, State]:
+        """As for any `Recurrent`, but with only the GRU itself inside the loop."""
+        features = self.read(self.views.obs(steps.obs)).relu()
+        hidden, states = self._through_time(self._remember, self.gru.from_inputs(features), steps, state)
+        return torch.cat([features, hidden], dim=-1), states
+
+    def value(self, summaries: Tensor, joint: Tensor, alive: Tensor) -> Tensor:
+        """[K, ..., A] values of an `[..., A, A, U]` joint action. `alive` is `[..., A]`, at the same step."""
+        return self.views.values(self.head(torch.cat([summaries, self.views.actions(joint, alive)], dim=-1)))
+
+    def _remember(self, drive: Tensor, state: State) -> tuple[Tensor, State]:
+        hidden = self.gru(drive, state["critic"])
+        return hidden, {"critic": hidden}

@@ -1,0 +1,1 @@
+"""Layers that run every agent's network in one call."""

@@ -1,0 +1,41 @@
+"""The last part of a recurrent actor: from what an agent has seen and heard, to what it does."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from hw7_multi_agent.models.layers import TeamLinear
+from hw7_multi_agent.policies.moves import NEVER
+from infrastructure.exercises import exercise
+
+
+class ActionHead(nn.Module):
+    available: Tensor
+
+    def __init__(self, owners: Sequence[int], available: Tensor, *, size: int, message_size: int) -> None:
+        super().__init__()
+        self.layer = TeamLinear(owners, size + message_size, size, gain=2)
+        self.output = TeamLinear(owners, size, available.shape[1], gain=0.1)
+        self.register_buffer("available", available, persistent=False)
+
+    @exercise("hw7.action_head")
+    def forward(self, hidden: Tensor, memory: Tensor) -> Tensor:
+        """Each agent's logits, from its encoder's state and its memory of messages.
+
+            logits = self.output(relu(self.layer([h, m])))       joined along the last axis
+
+        Agents can have different numbers of actions, and U is the largest. `self.available` is [A, U] bool.
+        Wherever it is false the logit is replaced by `NEVER`, so that the action has no chance.
+
+        Args:
+            hidden: [..., A, H], h, with any leading axes.
+            memory: [..., A, d], m.
+
+        Returns:
+            [..., A, U] logits, not normalised. Gradients flow into both inputs, and neither may be changed.
+        """
+        # BEGIN SOLUTION
+        features = self.layer(torch.cat([hidden, memory], dim=-1)).relu()
+        return torch.where(self.available, self.output(features), NEVER)
+        # END SOLUTION

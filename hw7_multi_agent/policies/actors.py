@@ -1,0 +1,96 @@
+"""The agents' policies, as one network. Its outputs are `[..., A, U]` logits."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from hw7_multi_agent.models.layers import TeamMLP
+from hw7_multi_agent.models.recurrent import Recurrent
+from hw7_multi_agent.policies.action_head import ActionHead
+from hw7_multi_agent.policies.channels import Channel, CommNet, Silence, TarMAC
+from hw7_multi_agent.policies.encoder import Encoder
+from hw7_multi_agent.policies.moves import NEVER
+from hw7_multi_agent.policies.sarnet import SARNet
+from infrastructure.agent import State
+from infrastructure.envs.teams import TeamSpaces, is_alive
+
+ChannelName = Literal["none", "commnet", "tarmac", "sarnet"]
+
+CHANNELS: dict[str, type[Channel]] = {"none": Silence, "commnet": CommNet, "tarmac": TarMAC, "sarnet": SARNet}
+
+
+class ReactiveActor(nn.Module):
+    """Each agent acts on its own present observation."""
+
+    padding: Tensor
+
+    def __init__(
+        self, spaces: TeamSpaces, owners: Sequence[int], scaler: nn.Module, hidden: Sequence[int]
+    ) -> None:
+        super().__init__()
+        self.scaler = scaler
+        self.net = TeamMLP(owners, [spaces.obs.shape[1], *hidden, max(spaces.action_sizes)], output_gain=0.5)
+        self.register_buffer("padding", torch.tensor(~spaces.available), persistent=False)
+
+    def forward(self, obs: Tensor) -> Tensor:
+        return self.net(self.scaler(obs)).masked_fill(self.padding, NEVER)
+
+
+class RecurrentActor(Recurrent):
+    """Each agent encodes what it sees, hears its teammates through the channel, and acts on both."""
+
+    links: Tensor  # [A, A] bool: who may hear whom.
+    itself: Tensor
+
+    def __init__(
+        self,
+        spaces: TeamSpaces,
+        owners: Sequence[int],
+        scaler: nn.Module,
+        *,
+        channel: ChannelName,
+        size: int,
+        message_size: int,
+    ) -> None:
+        super().__init__()
+        agents, sizes = spaces.num_agents, {"size": size, "message_size": message_size}
+        self.scaler = scaler
+        self.encoder = Encoder(owners, spaces.obs.shape[1], **sizes)
+        self.head = ActionHead(owners, torch.tensor(spaces.available), **sizes)
+        self.channel = CHANNELS[channel](owners, message_size)
+        self.state_shapes = {
+            "hidden": (agents, size),
+            "cell": (agents, size),
+            "memory": (agents, message_size),
+        }
+        teams = torch.tensor(spaces.teams)
+        self.register_buffer("links", teams[:, None] == teams, persistent=False)
+        self.register_buffer("itself", torch.eye(agents, dtype=torch.bool), persistent=False)
+
+    def hears(self, obs: Tensor) -> Tensor:
+        """[..., A, A] bool. An agent hears itself, and those teammates who are still in the episode."""
+        return self.links & is_alive(obs).unsqueeze(-2) | self.itself
+
+    def forward(self, obs: Tensor, state: State) -> tuple[Tensor, State]:
+        thoughts = self.encoder(self.scaler(obs), state["hidden"], state["cell"])
+        memory = self.channel(thoughts, state["memory"], self.hears(obs))
+        logits = self.head(thoughts.hidden, memory)
+        return logits, {"hidden": thoughts.hidden, "cell": thoughts.cell, "memory": memory}
+
+    def attention(self, obs: Tensor, state: State) -> Tensor:
+        """[..., A, A]: the weight that each agent gives to each message at this step."""
+        return self.channel.attend(
+            self.encoder(self.scaler(obs), state["hidden"], state["cell"]), self.hears(obs)
+        )
+
+    @contextmanager
+    def channel_cut(self) -> Iterator[None]:
+        """Inside the block, each agent hears only itself."""
+        links, self.links = self.links, self.itself
+        try:
+            yield
+        finally:
+            self.links = links

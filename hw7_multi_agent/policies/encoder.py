@@ -1,0 +1,56 @@
+"""The first part of a recurrent actor: what an agent makes of all that it has seen."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from hw7_multi_agent.models.layers import TeamLinear
+from infrastructure.exercises import exercise
+
+
+class Thoughts(NamedTuple):
+    """What the encoder gives for each agent."""
+
+    hidden: Tensor  # [..., A, H], the LSTM's output.
+    cell: Tensor  # [..., A, H], its inner state.
+    queries: Tensor  # [..., A, d]: what I want to know.
+    keys: Tensor  # [..., A, d]: what my message is about.
+    values: Tensor  # [..., A, d]: the message.
+
+
+class Encoder(nn.Module):
+    """An LSTM for each agent. torch's own cannot give each agent its own weights, so the gates are ours."""
+
+    def __init__(self, owners: Sequence[int], obs_size: int, *, size: int, message_size: int) -> None:
+        super().__init__()
+        self.embed = TeamLinear(owners, obs_size, size)
+        self.gates = TeamLinear(owners, 2 * size, 4 * size)
+        self.speak = TeamLinear(owners, size, 3 * message_size, gain=2)
+
+    @exercise("hw7.encoder")
+    def forward(self, obs: Tensor, hidden: Tensor, cell: Tensor) -> Thoughts:
+        """One step of each agent's LSTM, and the query, key and value that come from it.
+
+            x = relu(self.embed(obs))
+            i, f, g, o = self.gates([x, h])       joined, and cut in four, along the last axis
+            c′ = sigmoid(f) ⊙ c + sigmoid(i) ⊙ tanh(g)
+            h′ = sigmoid(o) ⊙ tanh(c′)
+            q, k, v = self.speak(h′)              cut in three along the last axis
+
+        Args:
+            obs: [..., A, O], with any leading axes. Each layer takes all the agents at once.
+            hidden, cell: [..., A, H], h and c from the step before.
+
+        Returns:
+            `Thoughts(h′, c′, q, k, v)`. Gradients flow into every input, and none may be changed.
+        """
+        # BEGIN SOLUTION
+        inputs = torch.cat([self.embed(obs).relu(), hidden], dim=-1)
+        admit, keep, news, show = self.gates(inputs).chunk(4, dim=-1)
+        new_cell = keep.sigmoid() * cell + admit.sigmoid() * news.tanh()
+        new_hidden = show.sigmoid() * new_cell.tanh()
+        queries, keys, values = self.speak(new_hidden).chunk(3, dim=-1)
+        return Thoughts(new_hidden, new_cell, queries, keys, values)
+        # END SOLUTION

@@ -1,0 +1,6 @@
+"""Environments with several agents: any PettingZoo parallel environment, and batched tasks of our own."""
+
+from infrastructure.envs.teams.making import TeamEnvs
+from infrastructure.envs.teams.spaces import TeamSpaces, is_alive
+
+__all__ = ["TeamEnvs", "TeamSpaces", "is_alive"]

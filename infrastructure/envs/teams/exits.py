@@ -1,0 +1,70 @@
+"""A task that cannot be solved without communication."""
+
+import numpy as np
+
+from infrastructure.agent import Array
+from infrastructure.envs.array_tasks import ArrayTask
+from infrastructure.envs.teams.canvas import COLOURS, Canvas
+from infrastructure.envs.teams.spaces import TeamSpaces
+
+SIDES = np.array([(-1, 0), (1, 0), (0, -1), (0, 1)])  # Left, right, down, up: the exits, and the moves.
+WALL = 2  # The room's cells run from −2 to 2.
+
+
+class Exits(ArrayTask):
+    """N agents stand in a room, and each must walk out by its own side. It leaves on crossing any side.
+
+    A step toward its side earns an agent 1, and a step away costs 1. But no agent knows its own side. It
+    sees its place, its own number, and a note that holds one other agent's number and side. It sees no
+    reward and nothing of the others, and the sides are drawn independently. So without messages every
+    policy can expect a return of exactly 0. Walking straight out earns 3 on average.
+    """
+
+    spaces: TeamSpaces
+
+    def __init__(self, count: int, N: int = 4) -> None:
+        if not isinstance(N, int) or N < 2:
+            raise ValueError("N must be a whole number of agents, at least 2.")
+        self.places = np.zeros((count, N, 2), int)
+        self.sides, self.notes = (
+            np.zeros((count, N), int),
+            np.zeros((count, N), int),
+        )  # Whom each knows about.
+        self.inside = np.ones((count, N), bool)
+        self.spaces = TeamSpaces.of([f"agent_{number}" for number in range(N)], [2 * N + 6] * N, [4] * N)
+
+    def start(self, copies: Array, rng: np.random.Generator) -> None:
+        shape = (len(copies), self.spaces.num_agents)
+        self.places[copies], self.sides[copies] = (
+            rng.integers(-1, 2, (*shape, 2)),
+            rng.integers(4, size=shape),
+        )
+        circle = rng.random(shape).argsort(axis=1)  # Each knows about the next one round it.
+        self.notes[copies[:, None], circle] = np.roll(circle, -1, axis=1)
+        self.inside[copies] = True
+
+    def advance(self, actions: Array) -> tuple[Array, Array]:
+        steps = SIDES[actions] * self.inside[..., None]
+        self.places += steps
+        self.inside = (abs(self.places) <= WALL).all(axis=-1)
+        return (steps * SIDES[self.sides]).sum(axis=-1, dtype=float), ~self.inside.any(axis=1)
+
+    def observe(self) -> Array:
+        numbers, told = np.eye(self.spaces.num_agents), np.take_along_axis(self.sides, self.notes, axis=1)
+        own = np.broadcast_to(numbers, (len(told), *numbers.shape))
+        seen = np.concatenate([self.places / WALL, own, numbers[self.notes], np.eye(4)[told]], axis=-1)
+        return self.spaces.padded(seen, self.inside)
+
+    def draw(self) -> Array:
+        """Each agent has a stroke of its colour along its side."""
+        canvas, agents = Canvas(reach=WALL + 1.6), self.spaces.num_agents
+        corners = (WALL + 0.5) * np.array([(-1, -1), (-1, 1), (1, 1), (1, -1), (-1, -1)])
+        canvas.line(corners, "black")
+        turns = 2 * np.pi * np.arange(agents) / agents
+        places = self.places[0] + 0.22 * np.stack([np.cos(turns), np.sin(turns)], axis=-1)
+        for number, side in enumerate(SIDES[self.sides[0]]):
+            ends = (2 * WALL + 1) * (np.array([[number], [number + 1]]) / agents - 0.5) * abs(side[::-1])
+            canvas.line((WALL + 0.5) * side + ends, COLOURS[number % len(COLOURS)], width=6)
+        for number, place in enumerate(places):
+            canvas.disc(place, 0.27, COLOURS[number % len(COLOURS)], str(number))
+        return canvas.pixels()

@@ -1,0 +1,113 @@
+"""Makes multi-agent environments by name."""
+
+import ast
+import importlib
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import pettingzoo
+
+from infrastructure.envs.array_tasks import ArrayEnvs, ArrayTask
+from infrastructure.envs.making import FALLBACK_TIME_LIMIT
+from infrastructure.envs.teams.exits import Exits
+from infrastructure.envs.teams.particles import Speaker, Spread, Tag
+from infrastructure.envs.teams.spaces import TeamSpaces
+from infrastructure.envs.teams.zoo import JointEnv, ParallelTask
+from infrastructure.envs.vector import Envs, GymEnvs
+from infrastructure.errors import CourseError, unknown
+
+
+class Entry(NamedTuple):
+    make: Callable[..., ArrayTask]
+    time_limit: int
+    render_fps: int
+
+
+TASKS = {
+    "course/Spread-v0": Entry(Spread, 25, 10),
+    "course/Speaker-v0": Entry(Speaker, 25, 10),
+    "course/Tag-v0": Entry(Tag, 25, 10),
+    "course/Exits-v0": Entry(Exits, 6, 1),
+}
+
+
+@dataclass(frozen=True)
+class TeamEnvs:
+    """A multi-agent environment, in each form that is asked for.
+
+    Attributes:
+        name: one of `TASKS`, an id in PettingZoo's registry, or a module that has a `parallel_env`.
+        options: its arguments, each written `name=value`.
+    """
+
+    name: str
+    options: Sequence[str] = ()
+    max_episode_steps: int | None = None
+    first_team: str | None = None
+
+    def parallel_env(self, *, render: bool = False) -> Any:
+        """One copy, with PettingZoo's parallel API."""
+        if self.name in TASKS:
+            fps = TASKS[self.name].render_fps
+            return ParallelTask(self._task(1), time_limit=self._time_limit, render_fps=fps)
+        return self._built(self._maker(), **({"render_mode": "rgb_array"} if render else {}))
+
+    def joint_env(self, *, render: bool = False) -> JointEnv:
+        """One copy, with Gymnasium's API."""
+        env = self.parallel_env(render=render)
+        return JointEnv(env, time_limit=self._time_limit, first_team=self.first_team)
+
+    def envs(self, count: int) -> Envs:
+        """So many copies, as the training loops take them."""
+        if self.name in TASKS:
+            return ArrayEnvs(self._task(count), count, time_limit=self._time_limit)
+        return GymEnvs(self.joint_env, count)
+
+    @property
+    def _time_limit(self) -> int:
+        own = TASKS[self.name].time_limit if self.name in TASKS else FALLBACK_TIME_LIMIT
+        return self.max_episode_steps or own
+
+    def _task(self, count: int) -> ArrayTask:
+        task = self._built(TASKS[self.name].make, count)
+        assert isinstance(task.spaces, TeamSpaces)
+        task.spaces = task.spaces.with_first_team(self.first_team)
+        return task
+
+    def _maker(self) -> Callable[..., Any]:
+        os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+        registered = getattr(pettingzoo, "parallel_registry", {})  # Older versions have none.
+        if self.name in registered:
+            return partial(pettingzoo.make, "parallel", self.name)
+        if not all(part.isidentifier() for part in self.name.split(".")):
+            error = unknown("multi-agent environment", self.name, [*TASKS, *registered])
+            raise CourseError(f"{error} Or name a module that has a `parallel_env`, such as mpe2.simple_push_v3.")
+        try:
+            module = importlib.import_module(self.name)
+        except ImportError as error:
+            raise CourseError(f"Cannot import the environment '{self.name}': {error}") from error
+        if not hasattr(module, "parallel_env"):
+            raise CourseError(f"The module {self.name} has no `parallel_env`.")
+        return module.parallel_env
+
+    def _built(self, make: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+        options = dict(map(_parsed, self.options))
+        try:
+            return make(*args, **options | keywords)
+        except Exception as error:  # Each environment refuses in its own way.
+            given = f" with --env-options {' '.join(self.options)}" if options else ""
+            raise CourseError(f"Cannot make {self.name}{given}: {' '.join(str(error).split())}") from error
+
+
+def _parsed(option: str) -> tuple[str, Any]:
+    """A value is a Python literal, or `true`, `false` or `none` in any case, or else text."""
+    name, equals, text = (part.strip() for part in option.partition("="))
+    if not equals or not name.isidentifier():
+        raise CourseError(f"Each of --env-options is written name=value, as in N=5, and not '{option}'.")
+    try:
+        return name, ast.literal_eval(text.title() if text.lower() in ("true", "false", "none") else text)
+    except (ValueError, SyntaxError):
+        return name, text
