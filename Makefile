@@ -8,7 +8,7 @@ setup: .venv/installed
 # With TORCH_INDEX set, torch comes from that index. The README gives the one for the small CPU build.
 .venv/installed: requirements.txt requirements-dev.txt
 	$(PYTHON) -m venv .venv
-	$(if $(TORCH_INDEX),$(PY) -m pip install $(shell grep '^torch==' requirements.txt) --index-url $(TORCH_INDEX))
+	$(if $(TORCH_INDEX),grep '^torch==' requirements.txt | $(PY) -m pip install -r /dev/stdin --index-url $(TORCH_INDEX))
 	$(PY) -m pip install --quiet --only-binary :all: -r requirements-dev.txt
 	touch $@
 

@@ -1,23 +1,18 @@
-"""The autograder's command line."""
+"""The autograder's command line.
+
+Each command imports what it needs, so that `doctor` starts with no package installed, and `update` in a
+half-updated tree.
+"""
 
 import argparse
 import importlib.util
 import json
-import math
 import sys
-import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-
-from autograder import report
-from autograder.engine import Checker, Result
-from autograder.references import load_references, select
-from autograder.watch import saves
-from autograder.worker import SECONDS_PER_CASE
+from autograder.release import UNFINISHED
 from infrastructure.errors import ROOT, CourseError
 from infrastructure.exercises import homework_of
 from infrastructure.terminal import exit_status
@@ -27,38 +22,17 @@ Command = Callable[[argparse.Namespace], int]
 
 def check(args: argparse.Namespace) -> int:
     """Check exercises, and name the mistakes. The exit status is 0 only if all pass."""
-    if not 0 < args.time_limit < math.inf:
-        raise CourseError("--time-limit must be a positive number of seconds.")
-    with closing(Checker(seconds_per_case=args.time_limit)) as checker:
-        ids = select(checker.references, args.hw, args.only)
-        latest: dict[str, Result] = {}
-        for changed in saves() if args.watch else [[]]:
-            if args.watch:
-                Console().clear()
-                checker.worker.start()
-            affected = _affected(ids, changed)
-            fresh = checker.check(affected)
-            results = (next(fresh) if name in affected else latest[name] for name in ids)
-            latest = {
-                result.reference.id: result for result in report.show(results, id_width=max(map(len, ids)))
-            }
-            if args.json:
-                report.save(list(latest.values()), args.json)
-            if args.watch:
-                print(
-                    f"Checked at {time.strftime('%X')}. Save a file to check again; Ctrl-C ends.", flush=True
-                )
-    return int(any(result.verdict.status != "pass" for result in latest.values()))
+    from autograder.checking import run_checks
 
-
-def _affected(ids: Sequence[str], changed: Sequence[Path]) -> list[str]:
-    """A homework imports only earlier ones, so a change cannot affect those before it."""
-    first = min((homework_of(path.relative_to(ROOT).parts[0]) for path in changed), default=0)
-    return [name for name in ids if homework_of(name) >= first]
+    return int(
+        not run_checks(args.hw, args.only, watch=args.watch, json=args.json, time_limit=args.time_limit)
+    )
 
 
 def list_exercises(args: argparse.Namespace) -> int:
     """List the exercises, with their files and points."""
+    from autograder.references import load_references, select
+
     references = load_references()
     fields = ("id", "file", "function", "points", "track")
     rows = [{name: getattr(references[key], name) for name in fields} for key in select(references, args.hw)]
@@ -72,6 +46,8 @@ def list_exercises(args: argparse.Namespace) -> int:
 
 def debug(args: argparse.Namespace) -> int:
     """Rerun one case of a check under the debugger."""
+    from autograder.references import load_references, select
+
     references = load_references()
     (exercise_id,) = select(references, only=[args.id])
     from autograder.debug import debug as run
@@ -82,11 +58,36 @@ def debug(args: argparse.Namespace) -> int:
 
 def wiring(args: argparse.Namespace) -> int:
     """Train each agent for seconds on tiny tasks with known values, to find faults between exercises."""
+    from autograder.references import load_references, select
+
     references = load_references()
     homeworks = sorted({homework_of(name) for name in select(references, args.hw)})
     from autograder.wiring import check_wiring
 
     return int(not check_wiring(homeworks, args.agent))
+
+
+def submit(args: argparse.Namespace) -> int:
+    """Say what a homework still lacks, and write the zip to hand in."""
+    from autograder.submitting import submit as run
+
+    print(run(args.hw, args.out))
+    return 0
+
+
+def doctor(args: argparse.Namespace) -> int:
+    """Try Python, torch, each environment, rendering and the notebook kernel, and give a fix for each failure."""
+    from autograder.doctor.command import doctor as run
+
+    return run()
+
+
+def update(args: argparse.Namespace) -> int:
+    """Take in a newer starter, and keep your work."""
+    from autograder.updating.command import update as run
+
+    print(run(args.tree, args.release, allow_older=args.allow_older))
+    return 0
 
 
 def record(args: argparse.Namespace) -> int:
@@ -101,9 +102,10 @@ def record(args: argparse.Namespace) -> int:
 def starter(args: argparse.Namespace) -> int:
     """Staff: build the students' tree, and prove that it holds no solution."""
     _require_staff_tree("starter")
+    from autograder.staff.grading.settings import load_settings
     from autograder.staff.starter import build_starter
 
-    print(build_starter(args.out, args.hw, args.solutions))
+    print(build_starter(args.out, args.hw, args.solutions, load_settings(args.settings)))
     return 0
 
 
@@ -167,17 +169,26 @@ def _parser() -> argparse.ArgumentParser:
     add_list(own, "--only", "ID", "only these exercises, such as hw2.gae")
     own.add_argument("--json", type=Path, metavar="FILE", help="write the results here too")
     own.add_argument("--watch", action="store_true", help="check again whenever a file is saved")
-    own.add_argument(
-        "--time-limit", type=float, default=SECONDS_PER_CASE, metavar="S", help="seconds for one case"
-    )
+    own.add_argument("--time-limit", type=float, metavar="S", help="seconds for one case")
     add("list", list_exercises).add_argument("--json", action="store_true", help="print JSON")
     own = add("debug", debug, hw=False)
     own.add_argument("id", metavar="ID", help="the exercise, such as hw2.gae")
     own.add_argument("--case", type=int, default=1, help="the case's number, as a failed check gives it")
     add_list(add("wiring", wiring), "--agent", "NAME", "only these agents, such as ppo")
+    own = add("submit", submit, hw=False)
+    own.add_argument("--hw", type=int, required=True, metavar="N", help="the homework")
+    own.add_argument("--out", type=Path, metavar="ZIP", help="the default is hwN-submission.zip")
+    add("doctor", doctor, hw=False)
+    own = add("update", update, hw=False)
+    own.add_argument("release", type=Path, metavar="RELEASE", help="the newer starter: a folder or a zip")
+    own.add_argument(
+        "--tree", type=Path, default=ROOT, metavar="DIR", help="the tree to update, if not this one"
+    )
+    own.add_argument("--allow-older", action="store_true", help="go back to a release that you had before")
     add("record", record)
     own = add("starter", starter)
-    own.add_argument("out", type=Path, metavar="OUT", help="a new or empty folder")
+    own.add_argument("out", type=Path, metavar="OUT", help="a new or empty folder, or a new .zip")
+    own.add_argument("--settings", type=Path, metavar="FILE", help="in place of course.toml")
     add_list(own, "--solutions", "M", "release these homeworks' solutions, for --borrow", int)
     _add_grading_options(
         *(add(command.__name__, command, hw=False) for command in (grade, gradebook, gradescope))
@@ -225,6 +236,8 @@ def _add_grading_options(
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
+    if args.command is not update and (ROOT / UNFINISHED).exists():
+        print("An update was cut short. Run it again: python -m autograder update RELEASE", file=sys.stderr)
     return exit_status(lambda: args.command(args))
 
 

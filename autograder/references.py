@@ -35,7 +35,7 @@ class Reference:
     parameters: list[str]
     needs: list[str]
     track: str
-    points: int
+    points: float
     order: int  # Its place in its homework's handout.
     expected: list[dict[str, Any]]
     # Each has a name, a hint and `signatures`: the outcomes that differ from `expected`, by case index.

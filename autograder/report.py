@@ -38,7 +38,7 @@ def summary(results: Sequence[Result]) -> str:
             passed = [result for result in own if result.verdict.status == "pass"]
             points, most = (sum(result.reference.points for result in group) for group in (passed, own))
             lines.append(
-                f"{track.title()}: {len(passed)} of {len(own)} exercises pass, {points} of {most} points."
+                f"{track.title()}: {len(passed)} of {len(own)} exercises pass, {points:g} of {most:g} points."
             )
     left = [result for result in results if result.verdict.status != "pass"]
     if left:

@@ -30,6 +30,10 @@ from infrastructure.terminal import exit_status
 RUNS = Path("runs/benchmark")
 
 
+def is_core(name: str, preset: Config) -> bool:
+    return not (name.endswith("_long") or preset.about.startswith(("Extension", "Warm-up")))
+
+
 def seeds_for(preset: Config) -> range:
     return range(3 if preset.about.startswith("Extension") else 5)
 

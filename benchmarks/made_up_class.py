@@ -109,7 +109,7 @@ def _given_names() -> set[str]:
     }
 
 
-def write_class(folder: Path, homework: int, size: int) -> dict[str, int]:
+def write_class(folder: Path, homework: int, size: int) -> dict[str, float]:
     """A zip for each student, of which every tenth is broken. Returns the scores that they should get."""
     folder.mkdir(parents=True, exist_ok=True)
     exercises, scores = core(homework), {}

@@ -8,17 +8,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from infrastructure import plot
+from infrastructure import plot, replay
 from infrastructure.borrowing import released_file, released_solutions
 from infrastructure.config import Config
 from infrastructure.errors import CourseError, unknown
 from infrastructure.exercises import Unsolved, homework_of
 from infrastructure.experiment import Experiment, run_experiment, stored_config
 from infrastructure.flags import Options, parse_flags
-from infrastructure.logger import as_text
 from infrastructure.parallel import run_in_parallel
+from infrastructure.report import command as report
 from infrastructure.rl_trainer import Trainer
-from infrastructure.run_folder import RunFolder, RunRecord, folder_to_resume, unused_folder
+from infrastructure.run_folder import RunFolder, RunRecord, folder_to_resume, run_summary, unused_folder
 from infrastructure.sweep import command as sweep
 from infrastructure.terminal import INTERRUPTED, exit_status
 
@@ -39,6 +39,10 @@ def _main(homework: str, args: list[str]) -> int:
     number = homework_of(homework)
     if "--sweep" in args:
         return sweep.main(homework, presets, [word for word in args if word != "--sweep"])
+    if "--report" in args:
+        return report.main(homework, [word for word in args if word != "--report"])
+    if "--replay" in args:
+        return replay.main(presets, [word for word in args if word != "--replay"], prog=f"run_hw{number}.py")
     if "--list" in args:
         width = max(map(len, presets))
         for name, preset in presets.items():
@@ -55,7 +59,9 @@ def _main(homework: str, args: list[str]) -> int:
         raise CourseError(f"Name the preset before its flags: run_hw{number}.py {misplaced.pop()} ...")
     name = named or next(iter(presets))
     options, settings = parse_flags(
-        args, presets[name], prog=f"run_hw{number}.py [PRESET | --list | --plot RUNS | --sweep PRESET]"
+        args,
+        presets[name],
+        prog=f"run_hw{number}.py [PRESET | --list | --report | --plot RUNS | --replay RUN | --sweep PRESET]",
     )
     if named is None and options.resume and options.out and RunFolder(options.out).record.exists():
         return _main(homework, [RunFolder(options.out).read().preset, *args])
@@ -143,18 +149,15 @@ def _run(experiment: Experiment, homework: int) -> int:
 
 
 def _summary(record: RunRecord, folder: RunFolder) -> str:
-    verdict = ""
-    if record.target_return is not None and record.eval_return is not None:
-        reached = "reached" if record.eval_return >= record.target_return else "not reached"
-        verdict = f" (target {record.target_return:g}: {reached})"
     lines = [
-        f"{record.preset} seed {record.seed}: evaluation return {as_text(record.eval_return or 0.0)}{verdict}, "
-        f"after {record.steps:,} steps in {record.wall_s:.0f} s",
+        f"{record.preset} seed {record.seed}: {run_summary(record)}",
         f"  Run:   {folder.path}",
         f"  Curve: {folder.curve}",
     ]
     if folder.gif.exists():
         lines.append(f"  GIF:   {folder.gif}")
+    if record.warning:
+        lines.append(f"  {record.warning}")
     if record.borrowed:
         lines.append(f"  Borrowed: {', '.join(record.borrowed)}")
     return "\n".join(lines)

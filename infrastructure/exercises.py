@@ -29,6 +29,7 @@ EXERCISES: dict[str, Exercise] = {}
 """Every exercise whose file has been imported, by id."""
 
 _stand_ins: dict[str, Callable[..., Any]] = {}
+_called: set[str] = set()
 
 
 class Unsolved(CourseError):
@@ -71,6 +72,7 @@ def exercise(
 
         @functools.wraps(function)
         def dispatch(*args: P.args, **kwargs: P.kwargs) -> R:
+            _called.add(exercise_id)
             return (_stand_ins.get(exercise_id) or EXERCISES[exercise_id].function)(*args, **kwargs)
 
         return dispatch
@@ -88,6 +90,12 @@ def swapped(stand_ins: Mapping[str, Callable[..., Any]]) -> Iterator[None]:
     finally:
         _stand_ins.clear()
         _stand_ins.update(before)
+
+
+def watch_calls() -> set[str]:
+    """A set that starts empty, and gains the id of each exercise that is called from now on."""
+    _called.clear()
+    return _called
 
 
 def stand_ins() -> dict[str, Callable[..., Any]]:

@@ -10,14 +10,16 @@ from typing import Any
 
 import torch
 
+from infrastructure.bands import BandWatch, band_for
 from infrastructure.borrowing import released_solutions
 from infrastructure.checkpoints import Checkpoint
 from infrastructure.config import Config, flag
 from infrastructure.errors import CourseError, Diverged, unknown
-from infrastructure.exercises import swapped
+from infrastructure.exercises import EXERCISES, swapped, watch_calls
 from infrastructure.logger import MetricsFile, TensorBoard, read_metrics, steps_of
 from infrastructure.plotting import Curve, plot_curves, save_figure
 from infrastructure.progress import ProgressDisplay
+from infrastructure.provenance import code_digests
 from infrastructure.rl_trainer import Trainer
 from infrastructure.run_folder import RunFolder, RunRecord, as_stored
 from infrastructure.video import require_rendering, save_gif
@@ -51,6 +53,7 @@ def run_experiment(experiment: Experiment) -> RunRecord:
         experiment.config, seed=experiment.seed, device=experiment.device, cuda_graph=experiment.cuda_graph
     )
     store = trainer.store
+    band_for(experiment.preset, experiment.config)
     if experiment.tensorboard:
         TensorBoard.require()
     if experiment.gif:
@@ -129,7 +132,11 @@ def _resume(experiment: Experiment, trainer: Trainer, folder: RunFolder) -> RunR
 
 
 def _train(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: RunRecord) -> None:
+    digests, called = code_digests(EXERCISES.keys() - experiment.borrow), watch_calls()
+
     def save(checkpoint: Checkpoint) -> None:
+        # A resumed run keeps its earlier digests, since that code has had its part in it.
+        record.code = {name: digests[name] for name in sorted(called & digests.keys())} | record.code
         if trainer.store is not None and record.status != "finished":
             trainer.store.save(folder.buffer)
         checkpoint.save(folder.checkpoint)
@@ -143,7 +150,7 @@ def _train(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: 
     trainer.save = save
     try:
         with ExitStack() as stack:
-            _add_listeners(experiment, trainer, folder, stack)
+            _add_listeners(experiment, trainer, folder, record, stack)
             trainer.train()
         record.eval_return, record.status = trainer.evaluate(), "finished"
     except KeyboardInterrupt:
@@ -163,14 +170,17 @@ def _train(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: 
 def _finish(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: RunRecord) -> None:
     trainer.save(trainer.last_good)
     curve = Curve(record.preset, trainer.logger.rows, record.target_return)
-    save_figure(plot_curves([curve], title=f"{experiment.config.env}, seed {record.seed}"), folder.curve)
+    title, band = f"{experiment.config.env}, seed {record.seed}", band_for(record.preset, experiment.config)
+    save_figure(plot_curves([curve], title=title, band=band), folder.curve)
     if record.status == "finished":
         shutil.rmtree(folder.buffer, ignore_errors=True)  # It serves only to resume, and can take gigabytes.
         for name, figure in experiment.config.figures(trainer).items():
             save_figure(figure, folder.path / name)
 
 
-def _add_listeners(experiment: Experiment, trainer: Trainer, folder: RunFolder, stack: ExitStack) -> None:
+def _add_listeners(
+    experiment: Experiment, trainer: Trainer, folder: RunFolder, record: RunRecord, stack: ExitStack
+) -> None:
     progress = ProgressDisplay(
         f"{experiment.preset} seed {experiment.seed}",
         first_step=trainer.steps,
@@ -179,6 +189,13 @@ def _add_listeners(experiment: Experiment, trainer: Trainer, folder: RunFolder, 
     )
     listeners = trainer.logger.listeners
     listeners += [MetricsFile(folder.metrics, trainer.logger.rows), stack.enter_context(progress)]
+
+    def warn(warning: str) -> None:
+        record.warning = warning
+        print(f"{progress.label}: {warning}", flush=True)
+
+    if band := band_for(experiment.preset, experiment.config):
+        listeners.append(BandWatch(band, trainer.logger.rows, experiment.config.total_steps, warn))
     if experiment.tensorboard:
         listeners.append(
             stack.enter_context(closing(TensorBoard(folder.tensorboard, first_step=trainer.steps)))

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from numpy.typing import NDArray
 
+from infrastructure.bands import Band
 from infrastructure.errors import CourseError
 from infrastructure.files import write_atomically
 from infrastructure.logger import Row, return_name, steps_of
@@ -32,19 +34,31 @@ class Curve:
         return [(steps_of(row), row[name]) for row, name in named if name in row]
 
 
-def plot_curves(curves: Sequence[Curve], *, metric: str = "train_return", title: str = "") -> Figure:
+def plot_curves(
+    curves: Sequence[Curve], *, metric: str = "train_return", title: str = "", band: Band | None = None
+) -> Figure:
     """A figure of `draw_curves`. It is made without pyplot, so it needs no display."""
     figure = Figure(figsize=(7, 4), layout="constrained")
-    draw_curves(figure.subplots(), curves, metric=metric, title=title)
+    draw_curves(figure.subplots(), curves, metric=metric, title=title, band=band)
     return figure
 
 
 def draw_curves(
-    axes: Axes, curves: Sequence[Curve], *, metric: str = "train_return", title: str = ""
+    axes: Axes,
+    curves: Sequence[Curve],
+    *,
+    metric: str = "train_return",
+    title: str = "",
+    band: Band | None = None,
 ) -> None:
-    """For each label, the mean over its runs, in a band from the lowest run to the highest."""
+    """For each label, the mean over its runs, shaded from the lowest run to the highest. `band` goes behind."""
     drawn = [curve for curve in curves if curve.points(metric)]
-    lines, labels = [], []
+    lines, labels = list[Artist](), list[str]()
+    if band is not None and metric == "train_return":
+        lines.append(
+            axes.fill_between(band.steps, band.low, band.high, color="grey", alpha=0.25, linewidth=0)
+        )
+        labels.append(f"correct code ({band.seeds} seeds, smoothed)")
     for label in dict.fromkeys(curve.label for curve in drawn):
         steps, values = align([curve for curve in drawn if curve.label == label], metric)
         (line,) = axes.plot(steps, np.nanmean(values, axis=0), marker="o" if len(steps) == 1 else "")

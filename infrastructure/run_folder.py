@@ -6,7 +6,7 @@ import json
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from infrastructure.errors import CourseError
 from infrastructure.files import read_versioned_json, write_json
+from infrastructure.logger import as_text
 
 FORMAT = 1
 RUNS = Path("runs")
@@ -40,6 +41,10 @@ class RunRecord:
     device: str = "cpu"
     borrowed: list[str] = field(default_factory=list)
     error: str | None = None
+    code: dict[str, str] = field(
+        default_factory=dict
+    )  # A digest of each exercise that it ran and did not borrow.
+    warning: str | None = None  # How its curve first lay far outside correct code's.
 
     @property
     def steps(self) -> int:
@@ -100,6 +105,30 @@ class RunFolder:
             yield
         finally:
             lock.release()
+
+
+def run_summary(record: RunRecord) -> str:
+    """How a run ended, in a line."""
+    if record.eval_return is None:
+        return record.error or record.status
+    verdict = ""
+    if record.target_return is not None:
+        reached = "reached" if record.eval_return >= record.target_return else "not reached"
+        verdict = f" (target {record.target_return:g}: {reached})"
+    steps = f"after {record.steps:,} steps in {record.wall_s:.0f} s"
+    return f"evaluation return {as_text(record.eval_return)}{verdict}, {steps}"
+
+
+def saved_runs(homework: Path) -> list[tuple[RunFolder, RunRecord]]:
+    """The readable runs under `runs/` here, in a homework's folder and in the one above it, oldest first."""
+    places = {(place / RUNS).resolve() for place in (Path(), homework, homework.parent)}
+    found = []
+    for path in sorted(
+        (p for place in places for p in place.rglob("run.json")), key=lambda p: p.stat().st_mtime
+    ):
+        with suppress(CourseError):
+            found.append((RunFolder(path.parent), RunFolder(path.parent).read()))
+    return found
 
 
 def as_stored(value: Any) -> Any:

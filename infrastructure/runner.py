@@ -44,6 +44,11 @@ class Runner:
         self._totals = np.zeros(self.envs.num_envs)
         self._lengths = np.zeros(self.envs.num_envs, dtype=int)
 
+    @property
+    def obs(self) -> Array:
+        """What the next step will act on: after any reset, and normalised."""
+        return self._obs
+
     def step(self) -> tuple[Transition, list[Episode]]:
         """Take one step in each environment. Also returns the episodes that it finished."""
         obs, state = self._obs, self._state

@@ -17,7 +17,7 @@ jobs:
         python: ["3.11"]
         include:
           - os: ubuntu-latest
-            python: "3.13"
+            python: "3.15"
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
@@ -28,7 +28,7 @@ jobs:
           cache: pip
       - name: Install the CPU build of torch
         if: runner.os == 'Linux'
-        run: python -m pip install "$(grep '^torch==' requirements.txt)" --index-url https://download.pytorch.org/whl/cpu
+        run: grep '^torch==' requirements.txt | python -m pip install -r /dev/stdin --index-url https://download.pytorch.org/whl/cpu
       - run: "python -m pip install --only-binary :all: -r requirements-dev.txt"
       - name: Lint and check types
         if: runner.os == 'Linux'

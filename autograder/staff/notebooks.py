@@ -1,8 +1,12 @@
 """Builds each `hwN.ipynb` from its source, `hwN.py`. Run as `python -m autograder.staff.notebooks`."""
 
+import json
+import textwrap
+import tomllib
 from pathlib import Path
 
 from autograder.staff.markers import homework_folders
+from infrastructure.errors import ROOT
 from infrastructure.files import read_text, write_atomically
 
 
@@ -11,11 +15,20 @@ def build_notebook(source: Path) -> str:
     import jupytext  # It takes seconds to load, and most users of this module build no notebook.
 
     notebook = jupytext.reads(read_text(source), fmt="py:percent")
+    (colab,) = jupytext.reads(f"# %%\n{colab_cell(source.parent.name)}", fmt="py:percent").cells
+    notebook.cells.insert(1, colab)
     notebook.metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
         cell.metadata.pop("lines_to_next_cell", None)
     return jupytext.writes(notebook, fmt="ipynb") + "\n"
+
+
+def colab_cell(folder: str) -> str:
+    packages = tomllib.loads(read_text(ROOT / "pyproject.toml"))["project"]["dependencies"]
+    listed = textwrap.fill(json.dumps(packages), 95, subsequent_indent=" " * 16, break_on_hyphens=False)
+    template = read_text(Path(__file__).with_name("templates") / "colab.txt")
+    return template.format(folder=folder, packages=listed)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -33,7 +33,7 @@ def record(homeworks: Sequence[int] = ()) -> None:
         for stale in set(FOLDER.glob(f"hw{number}/*.json")) - {path_of(name) for name in blocks}:
             stale.unlink()
     for reference in references:
-        write_atomically(path_of(reference.id), _dumps(reference))
+        write_atomically(path_of(reference.id), reference_text(reference))
     for number in homeworks or folders:
         handout = folders[number] / "README.md"
         if handout.exists():
@@ -114,11 +114,11 @@ def _signatures(block: Block, solution: Attempt, worker: Worker, seed: int) -> l
     return recorded
 
 
-def with_exercise_table(handout: str, homework: int) -> str:
+def with_exercise_table(handout: str, homework: int, references: Iterable[Reference] = ()) -> str:
     """The handout, with a fresh table between its `<!-- exercises -->` comments."""
     blocks = all_blocks()
     rows = ["| Exercise | What | Where | Points |", "|---|---|---|---|"]
-    for reference in load_references().values():
+    for reference in references or load_references().values():
         if reference.homework == homework:
             file = reference.file.partition("/")[2]
             what = " ".join(blocks[reference.id].summary.split())
@@ -131,7 +131,7 @@ def with_exercise_table(handout: str, homework: int) -> str:
     return TABLE.sub(lambda match: match[1] + "\n".join(rows) + "\n" + match[2], handout)
 
 
-def _dumps(reference: Reference) -> str:
+def reference_text(reference: Reference) -> str:
     """JSON with a line for each case and each mistake, which keeps the file small and its diffs readable."""
 
     def compact(value: Any) -> str:

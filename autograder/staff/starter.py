@@ -1,34 +1,49 @@
 """Builds the students' tree. Files are listed in, not filtered out, so a stray file is never shipped."""
 
+import dataclasses
 import json
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from autograder.references import load_references
+from autograder.references import load_references, path_of
+from autograder.release import FORMAT, ORIGINALS, RELEASE, Originals
+from autograder.staff.grading.settings import Settings, load_settings
 from autograder.staff.leaks import find_leaks
 from autograder.staff.markers import Block, all_blocks, find_blocks, homework_folders, python_files
 from autograder.staff.notebooks import build_notebook
+from autograder.staff.record import reference_text, with_exercise_table
+from autograder.staff.scheme import as_counted, scheme_for
 from autograder.staff.variants import edited_code, staff_file
-from infrastructure.errors import ROOT, CourseError
+from autograder.updating.reading import read_release
+from infrastructure import bands, writeup
+from infrastructure.errors import ROOT, CourseError, unknown
 from infrastructure.exercises import homework_of
 from infrastructure.experts import FOLDER as EXPERTS
 from infrastructure.experts import expert_names
-from infrastructure.files import read_text
+from infrastructure.files import read_text, write_json
 
-FORMAT = 1
 TEMPLATES = Path(__file__).with_name("templates")
-PAGES = ("docs/running.md", "docs/checks.md", "docs/datasets.md")
+PAGES = ("docs/students.md", "docs/running.md", "docs/checks.md", "docs/datasets.md", "docs/formats.md")
 IMPORT = re.compile(r"^(from infrastructure\.exercises import )(?!.*\bUnsolved\b)", re.MULTILINE)
 
 Files = Iterator[tuple[str, bytes | str]]
 
 
-def build_starter(out: Path, homeworks: Sequence[int] = (), solutions: Sequence[int] = ()) -> str:
-    """Build and prove the starter in a scratch folder, and only then move it to `out`. Returns a summary."""
+def build_starter(
+    out: Path, homeworks: Sequence[int] = (), solutions: Sequence[int] = (), settings: Settings | None = None
+) -> str:
+    """Build and prove the starter in a scratch folder, and only then move it to `out`. Returns a summary.
+
+    With no homeworks or solutions named, those that the settings release are taken.
+    """
+    settings = settings or load_settings()
+    if not homeworks:
+        homeworks, solutions = settings.release.homeworks, solutions or settings.release.solutions
     folders, blocks = homework_folders(), all_blocks()
     if missing := {*homeworks, *solutions} - set(folders):
         raise CourseError(f"There is no homework {min(missing)} here, only {', '.join(map(str, folders))}.")
@@ -47,15 +62,14 @@ def build_starter(out: Path, homeworks: Sequence[int] = (), solutions: Sequence[
         out.resolve().parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=out.resolve().parent, prefix=".starter-") as scratch:
             tree = Path(scratch, "tree")
-            for name, contents in _files(included, solutions):
+            for name, contents in _files(included, solutions, settings):
                 (tree / name).parent.mkdir(parents=True, exist_ok=True)
                 (tree / name).write_bytes(contents.encode("utf-8") if isinstance(contents, str) else contents)
             _prove_unsolved(tree, included, ids)
             if leaks := find_leaks(tree, secrets(blocks.values()), allowed="released"):
                 raise CourseError("\n".join(["No starter was written, because it would leak:", *leaks]))
-            out.mkdir(exist_ok=True)
-            for entry in tree.iterdir():
-                entry.rename(out / entry.name)
+            write_json(tree / ORIGINALS, Originals.of(read_release(tree)).to_json())
+            _move(tree, out)
     except OSError as error:
         raise CourseError(f"Cannot write the starter to {out}: {error.strerror}.") from error
     outside = " outside released/" if solutions else ""
@@ -63,6 +77,15 @@ def build_starter(out: Path, homeworks: Sequence[int] = (), solutions: Sequence[
         f"Wrote homework {', '.join(map(str, included))} to {out}. "
         f"All {len(ids)} exercises are todo, and no solution was found{outside}."
     )
+
+
+def _move(tree: Path, out: Path) -> None:
+    if out.suffix.lower() == ".zip" and not out.is_dir():
+        Path(shutil.make_archive(str(tree), "zip", tree)).rename(out)
+        return
+    out.mkdir(exist_ok=True)
+    for entry in tree.iterdir():
+        entry.rename(out / entry.name)
 
 
 def with_imports(homeworks: Iterable[int]) -> list[int]:
@@ -105,29 +128,45 @@ def secrets(blocks: Iterable[Block]) -> dict[str, str]:
     return found
 
 
-def _files(included: Sequence[int], solutions: Sequence[int]) -> Files:
+def _files(included: Sequence[int], solutions: Sequence[int], settings: Settings) -> Files:
     folders = homework_folders()
     links = "\n".join(f"- [Homework {number}]({folders[number].name}/README.md)" for number in included)
     yield "README.md", read_text(TEMPLATES / "README.md").replace("{homeworks}", links)
     yield "pytest.ini", "[pytest]\npythonpath = .\n"
-    yield (
-        "release.json",
-        json.dumps({"format": FORMAT, "homeworks": included, "solutions": sorted(solutions)}) + "\n",
-    )
+    schemes = {
+        f"hw{number}": dataclasses.asdict(scheme_for(settings.homework(number))) for number in included
+    }
+    release = {"format": FORMAT, "homeworks": included, "solutions": sorted(solutions), "schemes": schemes}
+    yield RELEASE, json.dumps(release, indent=2) + "\n"
     shared = [ROOT / name for name in ("LICENSE", "requirements.txt", ".gitignore", *PAGES)]
     shared += python_files(ROOT / "infrastructure")
     shared += [EXPERTS / f"{name}.{kind}" for name in expert_names() for kind in ("json", "safetensors")]
-    for pattern in ("*.py", "checks/*.py"):
+    for pattern in ("*.py", "checks/*.py", "doctor/*.py", "updating/*.py"):
         shared += (ROOT / "autograder").glob(pattern)
     for number in included:
         shared += python_files(ROOT / f"autograder/checks/hw{number}")
-        shared += (ROOT / f"autograder/references/hw{number}").glob("*.json")
-        shared += [folders[number] / "README.md", *folders[number].glob("figures/*.png")]
+        shared += [*folders[number].glob(bands.FILE), *folders[number].glob("figures/*.png")]
+        yield from _terms(folders[number], number, settings)
         yield from _homework_code(folders[number], number, is_released=number in solutions)
     for path in shared:
         if not path.is_file():
             raise CourseError(f"The starter needs {path}, which is missing.")
         yield path.relative_to(ROOT).as_posix(), path.read_bytes()
+
+
+def _terms(folder: Path, number: int, settings: Settings) -> Files:
+    """The references and the handout, with the staff's points, and the page for the written answers."""
+    own = (reference for reference in load_references().values() if reference.homework == number)
+    references = [as_counted(reference, settings.homework(number)) for reference in own]
+    for reference in references:
+        yield path_of(reference.id).relative_to(ROOT).as_posix(), reference_text(reference)
+    handout = read_text(folder / "README.md")
+    questions = writeup.questions_in(handout)
+    for name in settings.homework(number).written.keys() - questions.keys():
+        if re.fullmatch(r"Q\d+", name):
+            raise unknown(f"question of homework {number} in {settings.path.name}:", name, questions)
+    yield f"{folder.name}/README.md", with_exercise_table(handout, number, references)
+    yield f"{folder.name}/{writeup.FILE}", writeup.blank_writeup(number, questions)
 
 
 def _homework_code(folder: Path, number: int, *, is_released: bool) -> Files:

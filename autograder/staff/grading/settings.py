@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
-from autograder.references import load_references
+from autograder.references import Reference, load_references
 from autograder.staff.grading.dates import parse_moment
 from autograder.staff.grading.text import read_any_text
 from infrastructure.errors import ROOT, CourseError, unknown
@@ -29,6 +29,8 @@ MOODLE_COLUMNS = {
     "submitted": "Last modified (submission)",
     "feedback": "Feedback comments",
 }
+
+Counts = Literal["required", "bonus", "uncounted"]
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,26 @@ class Homework:
     bonus: dict[str, Decimal] = field(default_factory=dict)
     experiments: dict[str, Experiment] = field(default_factory=dict)
     written: dict[str, Decimal] = field(default_factory=dict)
+    uncounted: frozenset[str] = frozenset()
+
+    def worth(self, exercise: Reference) -> tuple[Decimal, Counts]:
+        """An exercise's points, and how they count."""
+        if exercise.id in self.bonus:
+            return self.bonus[exercise.id], "bonus"
+        is_required = exercise.id in self.points or (
+            exercise.track == "core" and exercise.id not in self.uncounted
+        )
+        return self.points.get(
+            exercise.id, Decimal(exercise.points)
+        ), "required" if is_required else "uncounted"
+
+
+@dataclass(frozen=True)
+class Release:
+    """What `starter` hands out when its flags do not say. No homeworks means all."""
+
+    homeworks: tuple[int, ...] = ()
+    solutions: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -70,6 +92,7 @@ class Settings:
     late: LatePolicy
     homeworks: dict[int, Homework]
     moodle: dict[str, str]
+    release: Release = Release()
 
     @property
     def private(self) -> Path:
@@ -124,6 +147,12 @@ class _Table:
             raise CourseError(f"{self.place}{name} must be {wanted}.")
         return value if whole else Decimal(str(value))
 
+    def listed(self, name: str, kind: type, example: str) -> list[Any]:
+        values = self.values.get(name, [])
+        if not isinstance(values, list) or any(type(value) is not kind for value in values):
+            raise CourseError(f"{self.place}{name} must be a list, such as {example}.")
+        return values
+
     def numbers(self) -> dict[str, Decimal]:
         return {name: self.number(name) for name in self.values}
 
@@ -143,7 +172,9 @@ def _settings(path: Path, stored: dict[str, Any]) -> Settings:
     references = load_references()
     numbers = {f"hw{reference.homework}": reference.homework for reference in references.values()}
     absent = [name for name in stored if re.fullmatch(r"hw\d+", name) and name not in numbers]
-    top = _Table(stored, "", ["format", "time_zone", "limits", "late", "moodle", *numbers, *absent])
+    top = _Table(
+        stored, "", ["format", "time_zone", "limits", "late", "moodle", "release", *numbers, *absent]
+    )
     zone_name = str(stored.get("time_zone", "UTC"))
     try:
         zone = ZoneInfo(zone_name)
@@ -166,19 +197,25 @@ def _settings(path: Path, stored: dict[str, Any]) -> Settings:
         },
         MOODLE_COLUMNS
         | {name: str(title) for name, title in top.table("moodle", MOODLE_COLUMNS).values.items()},
+        _release(top.table("release", vars(Release()))),
     )
 
 
+def _release(table: _Table) -> Release:
+    if table.values.get("homeworks") == []:
+        raise CourseError("release.homeworks is empty. List the homeworks, or leave it out to release all.")
+    return Release(**{name: tuple(table.listed(name, int, "[1, 2]")) for name in table.values})
+
+
 def _homework(table: _Table, name: str, exercise_ids: Mapping[str, Any]) -> Homework:
-    def by_exercise(kind: str) -> dict[str, Decimal]:
+    def full_id(key: str) -> str:
         own = [exercise_id for exercise_id in exercise_ids if exercise_id.startswith(f"{name}.")]
-        given = {
-            f"{name}.{key.removeprefix(f'{name}.')}": value
-            for key, value in table.table(kind).numbers().items()
-        }
-        for exercise_id in given.keys() - own:
+        if (exercise_id := f"{name}.{key.removeprefix(f'{name}.')}") not in own:
             raise unknown("exercise", exercise_id, own)
-        return given
+        return exercise_id
+
+    def by_exercise(kind: str) -> dict[str, Decimal]:
+        return {full_id(key): value for key, value in table.table(kind).numbers().items()}
 
     def experiment(preset: str) -> Experiment:
         own = table.table("experiments").table(preset, ["points", "threshold", "episodes"])
@@ -194,7 +231,10 @@ def _homework(table: _Table, name: str, exercise_ids: Mapping[str, Any]) -> Home
         bonus=by_exercise("bonus"),
         experiments={preset: experiment(preset) for preset in table.table("experiments").values},
         written=table.table("written").numbers(),
+        uncounted=frozenset(map(full_id, table.listed("uncounted", str, '["gae"]'))),
     )
+    if both := {*homework.points, *homework.bonus} & homework.uncounted:
+        raise CourseError(f"{min(both)} is uncounted, and has points too.")
     if both := homework.points.keys() & homework.bonus.keys():
         raise CourseError(f"{min(both)} is under both points and bonus.")
     return homework

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.staff.grading.intake.archives import Refused, unpacked
+from autograder.staff.grading.intake.catching_up import catch_up
 from autograder.staff.grading.intake.placing import place
 from autograder.staff.grading.intake.platforms import Submission
 from autograder.staff.grading.intake.runs import find_runs
@@ -53,6 +54,7 @@ def plan(
         record.problem = f"The submission was not opened. {error}"
         return None, {}
     sources, runs = place(files, key.starter), find_runs(files, experiments)
+    catch_up(sources, files, key.starter)
     own_files = dict.fromkeys(inputs.reference.file for inputs in key.private.values())
     core_files = {
         inputs.reference.file for inputs in key.private.values() if inputs.reference.track == "core"

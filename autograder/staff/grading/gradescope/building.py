@@ -80,5 +80,7 @@ def _course_files(homework: int) -> Iterator[Path]:
             ):
                 yield path
     yield from (
-        path for pattern in ("*.py", "checks/*.py", "staff/*.py") for path in sorted(autograder.glob(pattern))
+        path
+        for pattern in ("*.py", "checks/*.py", "updating/*.py", "staff/*.py")
+        for path in sorted(autograder.glob(pattern))
     )

@@ -12,7 +12,7 @@ UV_PYTHON_INSTALL_DIR="$prefix/python" "$prefix/uv/bin/uv" venv --seed --python 
 
 # The CPU build of torch is a tenth of the size of the default one.
 "$prefix/venv/bin/pip" install --no-cache-dir --extra-index-url https://download.pytorch.org/whl/cpu \
-    "$(grep '^torch==' "$source/requirements.txt")"
+    "$(grep -m 1 '^torch==' "$source/requirements.txt")"
 "$prefix/venv/bin/pip" install --no-cache-dir -r "$source/requirements.txt"
 chmod -R a+rX "$prefix"
 "$prefix/venv/bin/python" -m compileall -q "$source"

@@ -11,7 +11,7 @@ from autograder.staff.grading.points.grades import Grade
 from autograder.staff.grading.points.items import Item, max_score
 from autograder.staff.grading.spreadsheets import show_number
 
-KINDS = {"bonus": "Bonus.", "uncounted": "An extension, which does not count towards the score."}
+KINDS = {"bonus": "Bonus.", "uncounted": "It is optional, and does not count towards the score."}
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Literal
 
 from autograder.staff.grading.key import Key
-from autograder.staff.grading.settings import Homework
+from autograder.staff.grading.settings import Counts, Homework
 from infrastructure.errors import unknown
 
 
@@ -17,19 +17,12 @@ class Item:
     name: str
     kind: Literal["exercise", "experiment", "written"]
     points: Decimal
-    counts: Literal["required", "bonus", "uncounted"] = "required"
+    counts: Counts = "required"
     threshold: float | None = None
 
 
 def items_of(key: Key, homework: Homework, *, code_only: bool) -> list[Item]:
-    items = []
-    for name, inputs in key.private.items():
-        if name in homework.bonus:
-            items.append(Item(name, "exercise", homework.bonus[name], "bonus"))
-        elif name in homework.points or inputs.reference.track == "core":
-            items.append(Item(name, "exercise", homework.points.get(name, Decimal(inputs.reference.points))))
-        else:
-            items.append(Item(name, "exercise", Decimal(inputs.reference.points), "uncounted"))
+    items = [Item(name, "exercise", *homework.worth(own.reference)) for name, own in key.private.items()]
     for preset, experiment in ({} if code_only else homework.experiments).items():
         if preset not in key.presets:
             raise unknown("preset in course.toml:", preset, key.presets)

@@ -1,0 +1,52 @@
+"""The `check` command: once, or again at each save."""
+
+import math
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from rich.console import Console
+
+from autograder import report
+from autograder.engine import Checker, Result
+from autograder.references import select
+from autograder.watch import saves
+from autograder.worker import SECONDS_PER_CASE
+from infrastructure.errors import ROOT, CourseError
+from infrastructure.exercises import homework_of
+
+
+def run_checks(
+    homeworks: Sequence[int], only: Sequence[str], *, watch: bool, json: Path | None, time_limit: float | None
+) -> bool:
+    """Whether all pass."""
+    time_limit = SECONDS_PER_CASE if time_limit is None else time_limit
+    if not 0 < time_limit < math.inf:
+        raise CourseError("--time-limit must be a positive number of seconds.")
+    with closing(Checker(seconds_per_case=time_limit)) as checker:
+        ids = select(checker.references, homeworks, only)
+        latest: dict[str, Result] = {}
+        for changed in saves() if watch else [[]]:
+            if watch:
+                Console().clear()
+                checker.worker.start()
+            affected = _affected(ids, changed)
+            fresh = checker.check(affected)
+            results = (next(fresh) if name in affected else latest[name] for name in ids)
+            latest = {
+                result.reference.id: result for result in report.show(results, id_width=max(map(len, ids)))
+            }
+            if json:
+                report.save(list(latest.values()), json)
+            if watch:
+                print(
+                    f"Checked at {time.strftime('%X')}. Save a file to check again; Ctrl-C ends.", flush=True
+                )
+    return all(result.verdict.status == "pass" for result in latest.values())
+
+
+def _affected(ids: Sequence[str], changed: Sequence[Path]) -> list[str]:
+    """A homework imports only earlier ones, so a change cannot affect those before it."""
+    first = min((homework_of(path.relative_to(ROOT).parts[0]) for path in changed), default=0)
+    return [name for name in ids if homework_of(name) >= first]

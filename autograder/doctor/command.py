@@ -1,0 +1,87 @@
+"""Runs the trials in another process, which a broken library may crash, and prints what they find.
+
+It imports only the standard library, so that it works when nothing is installed.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from infrastructure.errors import ROOT
+
+SECONDS_PER_TRIAL = 180
+
+
+def doctor() -> int:
+    """The exit status is 1 if anything fails that a required experiment needs."""
+    failures = 0
+    for finding in findings():
+        print(
+            f"{finding['status']:5} {finding['name']}{': ' * bool(finding['detail'])}{finding['detail']}",
+            flush=True,
+        )
+        if finding["status"] != "ok":
+            print(f"      Fix: {finding['fix']}", flush=True)
+        failures += finding["status"] == "FAIL"
+    print(f"\n{failures} failed. Mend the first, and run this again." if failures else "\nAll is well.")
+    return int(failures > 0)
+
+
+def findings() -> Iterator[dict[str, Any]]:
+    """Each has a `name`, `status`, `detail` and `fix`. After a crash, a new process goes on with the next trial."""
+    seen: dict[str, str] = {}
+    while True:
+        started = None
+        with tempfile.TemporaryFile() as errors, _start(errors, seen) as process:
+            for finding in _lines(process):
+                started = None if finding["status"] else finding
+                if finding["status"]:
+                    seen[finding["name"]] = finding["status"]
+                    yield finding
+            if process.wait() == 0:
+                return
+            errors.seek(0)
+            last_words = errors.read().decode("utf-8", "replace").strip().rpartition("\n")[2]
+        detail = f"Python crashed or hung (status {process.returncode}). {last_words}".strip()
+        unknown = {
+            "name": "The course's files",
+            "fix": "Put the starter's autograder/ and infrastructure/ back.",
+        }
+        yield (started or unknown) | {"status": "FAIL", "detail": detail}
+        if started is None:
+            return
+        seen[started["name"]] = "FAIL"
+
+
+def _start(errors: Any, seen: dict[str, str]) -> "subprocess.Popen[str]":
+    path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    return subprocess.Popen(
+        [sys.executable, "-c", "from autograder.doctor.trials import main; main()", json.dumps(seen)],
+        cwd=ROOT,
+        env=os.environ | {"PYTHONPATH": path},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=errors,
+        encoding="utf-8",
+        errors="replace",
+    )
+
+
+def _lines(process: "subprocess.Popen[str]") -> Iterator[dict[str, Any]]:
+    assert process.stdout is not None
+    while True:
+        alarm = threading.Timer(SECONDS_PER_TRIAL, process.kill)
+        alarm.start()
+        try:
+            line = process.stdout.readline()
+        finally:
+            alarm.cancel()
+        if not line:
+            return
+        if line.startswith('{"name"'):  # A library may print too.
+            yield json.loads(line)

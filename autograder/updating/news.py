@@ -1,0 +1,70 @@
+"""Says how each exercise differs between two releases."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from autograder.updating.pieces import DOCSTRING, GIVEN, SIGNATURE, Piece, cut
+from infrastructure.exercises import homework_of
+
+Files = Mapping[str, bytes]
+
+
+def exercise_news(old_references: Files, new: Files, old_texts: Mapping[str, str]) -> list[str]:
+    """A line for each exercise that changed, and one for each new homework."""
+    before, after = _references(old_references), _references(new)
+    known = set(map(homework_of, before))
+    news = [
+        f"Homework {number} is new, with {sum(homework_of(name) == number for name in after)} exercises."
+        for number in sorted(set(map(homework_of, after)) - known)
+    ]
+    for name, reference in after.items():
+        if name not in before:
+            news += [f"{name} is new, in {reference['file']}."] * (homework_of(name) in known)
+        elif changes := [*_changes(before[name], reference, old_texts, new)]:
+            news.append(f"{name}: {'; '.join(changes)}.")
+    released = set(map(homework_of, after))
+    return news + [
+        f"{name} is withdrawn." for name in before if name not in after and homework_of(name) in released
+    ]
+
+
+def _references(files: Files) -> dict[str, dict[str, Any]]:
+    found = {}
+    for name, data in sorted(files.items()):
+        if name.startswith("autograder/references/") and name.endswith(".json"):
+            try:
+                reference = json.loads(data)
+                found[reference["id"]] = reference
+            except (ValueError, KeyError, TypeError):
+                continue  # A damaged one is about to be replaced.
+    return found
+
+
+def _changes(
+    old: dict[str, Any], new: dict[str, Any], old_texts: Mapping[str, str], files: Files
+) -> Iterator[str]:
+    if old["file"] != new["file"]:
+        yield f"it moved to {new['file']}, with your work"
+    before = _function(old_texts.get(old["file"], ""), old["id"])
+    after = _function(files.get(new["file"], b"").decode("utf-8-sig").replace("\r\n", "\n"), new["id"])
+    for key, what in {SIGNATURE: "signature", DOCSTRING: "docstring", GIVEN: "provided lines"}.items():
+        if before and after and _words(before.part(key)) != _words(after.part(key)):
+            yield f"its {what} changed"
+    if old["expected"] != new["expected"]:
+        yield "its check changed, so run it again"
+    if old["mistakes"] != new["mistakes"]:
+        yield "its hints changed"
+    if (old["points"], old["track"]) != (new["points"], new["track"]):
+        yield f"it is now {'required' if new['track'] == 'core' else 'optional'}, for {new['points']:g} points"
+
+
+def _function(source: str, exercise_id: str) -> Piece | None:
+    try:
+        return next((own for own in cut(source).exercises() if own.key == exercise_id), None)
+    except SyntaxError:
+        return None
+
+
+def _words(piece: Piece | None) -> list[str]:
+    return piece.text.split() if piece else []

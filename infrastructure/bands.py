@@ -1,0 +1,115 @@
+"""Where correct code's learning curves lie, so that a run can be held against them as it trains."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from infrastructure.config import Config
+from infrastructure.errors import CourseError
+from infrastructure.exercises import homework_of
+from infrastructure.files import read_versioned_json
+from infrastructure.homeworks import homework_folders
+from infrastructure.logger import Row, as_text, return_name, steps_of
+
+FORMAT = 1
+FILE = "bands.json"
+WINDOW = 0.1  # A curve is averaged over this share of the run, since single episodes are noisy.
+FIRST_JUDGED = 0.15  # The share of the run after which it may be warned.
+PACE = 2.0  # Correct code may be this many times slower than the slowest seed, or faster than the fastest.
+MARGIN = 0.2  # Of the task's range of returns.
+
+Values = NDArray[np.float64]
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Band:
+    """The lowest and the highest of several seeds' smoothed returns, at each of `steps`."""
+
+    homework: int
+    settings: str  # A digest. A band says nothing about a run with other settings.
+    seeds: int
+    task_range: (
+        float  # From the worst return that any of the homework's presets has on this task to the best.
+    )
+    steps: list[int]
+    low: list[float]
+    high: list[float]
+
+    def limits(self, step: float) -> tuple[float, float]:
+        """The returns beyond which a run is far outside: worse than the band has been lately, or better than
+        it will soon be, and by a margin."""
+        nearby = np.linspace(step / PACE, step * PACE, 50)
+        low = np.interp(nearby[nearby <= step], self.steps, self.low).min()
+        high = np.interp(nearby, self.steps, self.high).max()
+        width = np.interp(step, self.steps, self.high) - np.interp(step, self.steps, self.low)
+        margin = max(MARGIN * self.task_range, width / 2)
+        return float(low - margin), float(high + margin)
+
+    def warning(self, rows: Sequence[Row], total_steps: int) -> str | None:
+        """What to tell a student whose run has come as far as these rows, if anything."""
+        steps, returns = smoothed(rows, total_steps)
+        if not len(steps) or steps[-1] < max(FIRST_JUDGED * total_steps, self.steps[0]):
+            return None
+        step, (floor, ceiling) = steps[-1], self.limits(steps[-1])
+        # Correct runs collapse now and then, and recover. One that was this good earlier is given time.
+        if floor <= returns[steps >= step / PACE].max() and returns[-1] <= ceiling:
+            return None
+        low, high = (as_text(float(np.interp(step, self.steps, edge))) for edge in (self.low, self.high))
+        return (
+            f"At step {step:,.0f} the return is {as_text(returns[-1])}, far "
+            f"{'above' if returns[-1] > ceiling else 'below'} that of correct code ({low} to {high}).\n"
+            f"  It may be an unlucky seed, but first run: python -m autograder check --hw {self.homework}"
+        )
+
+
+class BandWatch:
+    """A listener for a logger's rows, which passes on the first warning."""
+
+    def __init__(
+        self, band: Band, rows: Sequence[Row], total_steps: int, warn: Callable[[str], None]
+    ) -> None:
+        self.band, self.rows, self.total_steps, self.warn = band, rows, total_steps, warn
+        self._has_warned = False
+
+    def __call__(self, row: Row) -> None:
+        if not self._has_warned and (warning := self.band.warning(self.rows, self.total_steps)):
+            self._has_warned = True
+            self.warn(warning)
+
+
+def smoothed(rows: Sequence[Row], total_steps: int) -> tuple[Values, Values]:
+    """The steps of a learning curve, and at each the mean return over the last `WINDOW` of the run."""
+    points = [(steps_of(row), row[return_name(row)]) for row in rows if return_name(row) in row]
+    steps, returns = np.array(points, dtype=float).reshape(-1, 2).T
+    ago = steps[:, None] - steps
+    is_recent = (ago >= 0) & (ago < WINDOW * total_steps)
+    return steps, is_recent @ returns / is_recent.sum(axis=1)
+
+
+def settings_digest(config: Config) -> str:
+    """Of all the settings that a learning curve depends on."""
+    labels = ("about", "target_return", "eval_episodes")
+    settings = {name: value for name, value in dataclasses.asdict(config).items() if name not in labels}
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def read_bands(folder: Path) -> dict[str, Band]:
+    """A homework's bands, by preset."""
+    if not (path := folder / FILE).exists():
+        return {}
+    try:
+        stored = read_versioned_json(path, FORMAT)["bands"]
+        return {name: Band(homework=homework_of(folder.name), **band) for name, band in stored.items()}
+    except (KeyError, TypeError, AttributeError) as error:
+        raise CourseError(f"{path} is damaged. Put the starter's copy back, or delete it.") from error
+
+
+def band_for(preset: str, config: Config) -> Band | None:
+    """The preset's band, if it has one and these are its own settings."""
+    bands = (read_bands(folder).get(preset) for folder in homework_folders().values())
+    return next((band for band in bands if band and band.settings == settings_digest(config)), None)
