@@ -65,6 +65,22 @@ MISTAKES = [
         "a slice that passes the end is cut short, so the last chunks are too short to stack.",
         "return torch.stack([actions[t : t + length] for t in range(len(actions))])",
     ),
+    Mistake(
+        "reshaped-not-transposed",
+        "[T, D, H] is reshaped to [T, H, D], which mixes up steps and components. The two axes must be swapped.",
+        {CHUNKS: f"{CHUNKS}.transpose(1, 2).reshape(*steps.shape, -1)"},
+    ),
+    Mistake(
+        "stops-at-the-chunks-length",
+        "the indices stop at H − 1. They count the episode's steps, so the last is T − 1.",
+        {"max=len(actions)": "max=length"},
+        {"max=len(actions)": "max=min(length, len(actions))"},
+    ),
+    Mistake(
+        "padded-with-its-own-first",
+        "past the end it repeats the chunk's first action, and not the episode's last.",
+        {CLAMPED: "steps.where(steps < len(actions), steps[:, :1])"},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -19,6 +19,7 @@ MISTAKES = [
         "the constant is not ½ log 2π for each component.",
         {"0.5 * math.log": "math.log"},
         {"2 * math.pi": "math.pi"},
+        {"(2 * math.pi)": "(2) * math.pi"},
         {CONSTANT: "", ".mean()": ".mean()" + CONSTANT},
     ),
     Mistake(
@@ -66,6 +67,12 @@ MISTAKES = [
         "log-of-a-density",
         "it computes the density and then its logarithm, which is infinite once the density rounds to 0.",
         {"terms.sum": "(-(-terms).exp().log()).sum"},
+    ),
+    Mistake(
+        "log-std-counted-once",
+        "log σ is added once for the whole batch, and then divided by B. Every sample has that term.",
+        {" + log_std": " + log_std / len(mean)"},
+        {" + log_std" + CONSTANT: f" + (log_std{CONSTANT}) / len(mean)"},
     ),
 ]
 

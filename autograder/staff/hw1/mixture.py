@@ -62,6 +62,13 @@ MISTAKES = [
     Mistake(
         "returns-the-policy", "it returns the chosen policy, and not that policy's action.", {"(obs)": ""}
     ),
+    Mistake(
+        "draws-its-own-coin",
+        "it draws a random number of its own, and ignores the coin that it is given.",
+        {"coin <": "np.random.rand() <"},
+        {"coin <": "torch.rand(()) <"},
+        {"coin <": "random.random() <", "beta = ": "import random\nbeta = "},
+    ),
 ]
 
 ALTERNATIVES = {

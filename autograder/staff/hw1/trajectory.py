@@ -98,6 +98,11 @@ MISTAKES = [
         "the list of steps is not yet made into a Dataset.",
         {"Dataset.from_steps(steps)": "steps"},
     ),
+    Mistake(
+        "needs-both-limits",
+        "it stops only once the episode has ended and max_steps is reached too. Either one is enough.",
+        {"range(max_steps)": "range(99)", ENDED: "if (terminated or truncated) and len(steps) >= max_steps:"},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -147,6 +147,11 @@ MISTAKES = [
         "the noise is uniform between 0 and 1, and not Gaussian.",
         gaussian_sample("distribution.stddev * torch.rand_like(distribution.mean)"),
     ),
+    Mistake(
+        "argmax-of-the-means",
+        "a Gaussian's most likely action is its mean. An argmax is for discrete choices only.",
+        {MODE: "self.net(batch).argmax(-1)"},
+    ),
 ]
 
 ALTERNATIVES = {
