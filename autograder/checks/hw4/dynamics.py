@@ -61,6 +61,9 @@ def targets(function: Function, rng: RandomState) -> Iterator[Case]:
         args = {"obs": draw(rng, *shape), "next_obs": draw(rng, *shape)}
         statistics = {"mean": draw(rng, shape[-1]), "std": deviations(rng, shape[-1])}
         yield equation(function, about, args, statistics, grad=(*args, *statistics), tags=(VECTOR,))
+    # At the model's own floor, a small number that is added to σ is no longer small.
+    creeping, floored = {"obs": [[0.0]], "next_obs": [[0.005]]}, {"mean": [0.001], "std": [0.001]}
+    yield equation(function, "a dimension that hardly moves", creeping, floored, tags=("when σ is small",))
 
 
 def _ensemble_cases(

@@ -81,6 +81,7 @@ def imagine(function: Function, rng: RandomState) -> Iterator[Case]:
         yield case(f"a member that gives {about} in one dimension", starts, members, weights, BROKEN)
     in_turn = (np.arange(5) + np.arange(2)[:, None]) % 3
     yield case("everything at once", eighths(5, 4, scale=1), in_turn, eighths(3, 6, 4, scale=0.5))
+    yield case("every step is dropped", [[2.0]], [[0], [0]], [[[np.nan], [1.0]]], BROKEN)
 
 
 @probe("hw4.mixed_batch", points=6)

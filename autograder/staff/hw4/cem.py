@@ -71,6 +71,11 @@ MISTAKES = [
         "μ and σ lack an axis for the candidates, so their environments line up with the wrong axis.",
         {"[:, None]": ""},
     ),
+    Mistake(
+        "cem-refit-from-the-start",
+        "every refit is given the Gaussian that the search began with, and not the latest one.",
+        {"for draws": "start = mean, std\nfor draws", "(plans), mean, std)": "(plans), *start)"},
+    ),
 ]
 
 ALTERNATIVES = {

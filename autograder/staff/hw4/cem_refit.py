@@ -69,6 +69,11 @@ MISTAKES = [
         "the first environment's ranking picks every environment's elites.",
         {"scores.topk": "scores[:1].topk"},
     ),
+    Mistake(
+        "cem-deviation-blended-with-mean",
+        "the elites' deviation is blended with the old mean, and not with the old deviation.",
+        {"smoothing * std": "smoothing * mean"},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -97,6 +97,12 @@ MISTAKES = [
         "steps that terminate are left out, though their next states are as real as any.",
         {"(data.next_obs - data.obs": "((data.next_obs - data.obs)[~data.terminated]"},
     ),
+    Mistake(
+        "no-statistics-stored",
+        "none of the six statistics is stored on the model, which needs them to standardise and to predict.",
+        {MEASURE["obs"]: "pass", MEASURE["action"]: "pass", "self.change_": "change_"},
+        {MEASURE[name]: "pass" for name in MEASURE},
+    ),
 ]
 
 ALTERNATIVES = {

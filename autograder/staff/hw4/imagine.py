@@ -84,6 +84,16 @@ MISTAKES = [
         "the next state is stored as the step's own state.",
         {"Transitions(obs,": "Transitions(next_obs,"},
     ),
+    Mistake(
+        "members-out-of-line",
+        "ended rollouts are taken out of the states but not of the members, so the rest get another's member.",
+        {"[chosen,": "[chosen[(alive.cumsum(0) - 1).clamp(min=0)],"},
+    ),
+    Mistake(
+        "nothing-to-join",
+        "when every step is dropped, the list to join is empty. A part with no rows can stay in it.",
+        {"join(steps)": "join([part for part in steps if len(part)])"},
+    ),
 ]
 
 ALTERNATIVES = {

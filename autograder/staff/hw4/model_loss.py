@@ -28,6 +28,11 @@ MISTAKES = [
         "every member is given the first member's targets.",
         {"- targets": "- targets[0]"},
     ),
+    Mistake(
+        "multiplied-by-dimensions",
+        "it divides by B, and then multiplies by D. The product of the two needs brackets.",
+        {REDUCE: ".sum() / predicted.shape[1] * predicted.shape[2]"},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -57,6 +57,11 @@ MISTAKES = [
             for other in ("returns.sum(dim=0)", "returns.amax(dim=0)", "returns.amin(dim=0)", "returns[0]")
         ),
     ),
+    Mistake(
+        "nan-replaced-before-the-test",
+        "a NaN is turned into 0 before the returns are tested, so that member passes for a sound one.",
+        {"is_sound = ": "returns = returns.nan_to_num()\nis_sound = "},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -35,6 +35,11 @@ MISTAKES = [
         """,
     ),
     Mistake("target-not-detached", "the target carries a gradient.", {".detach()": ""}),
+    Mistake(
+        "number-added-to-deviation",
+        "a small number is added to σ. It already has a floor, and the prediction would not undo the addition.",
+        *({"/ std": f"/ (std + {tiny})"} for tiny in (1e-6, 1e-5, 1e-4, 1e-3)),
+    ),
 ]
 
 ALTERNATIVES = {
