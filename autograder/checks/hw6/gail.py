@@ -77,17 +77,17 @@ def gradient_penalty(function: Function, rng: RandomState) -> Iterator[Case]:
 
 
 class TwoPartDiscriminator(nn.Module):
-    """As in AIRL, `net` is only a part of the logit: net(obs) + v × action."""
+    """As in AIRL, `net` is only a part of the logit: net(inputs) + v × action. The inputs are scaled."""
 
     def __init__(self, w: Tensor, v: Tensor) -> None:
         super().__init__()
         self.net, self.v = Square(w), nn.Parameter(v.clone())
 
     def inputs(self, steps: Any) -> Tensor:
-        return steps.obs
+        return steps.obs / 2
 
     def logits(self, steps: Any) -> Tensor:
-        return self.net(steps.obs) + steps.actions @ self.v
+        return self.net(self.inputs(steps)) + steps.actions @ self.v
 
     def rewards(self, steps: Any) -> Tensor:
         return self.logits(steps).exp()
@@ -118,7 +118,7 @@ def discriminator_update(function: Function, rng: RandomState) -> Iterator[Case]
             inputs[name] = draw(rng, inputs[side].shape[1], scale=0.4)
         inputs |= {"mix": draw_mix(rng, len(flags)), "penalty_coef": coef, "lr": 0.2}
         tags = ("when there is a penalty",) * (coef > 0) + (SINGLE,) * (len(flags) == 1)
-        about += "; net(x) = (w·x)²/2 + w·x, logit = net(obs) + v·action, and SGD"
+        about += "; net(x) = (w·x)²/2 + w·x, inputs = obs / 2, logit = net(inputs) + v·action, and SGD"
         yield Case(about=about, inputs=inputs, call=call, tags=tags, size=len(flags))
 
 

@@ -74,6 +74,11 @@ MISTAKES = [
             for log in ("", ".log()")
         ),
     ),
+    Mistake(
+        "brackets-round-both-potentials",
+        "γ and the mask multiply both potentials. They belong to the next one alone.",
+        {"next_potentials - potentials": "(next_potentials - potentials)"},
+    ),
 ]
 
 ALTERNATIVES = {

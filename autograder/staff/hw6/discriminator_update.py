@@ -80,6 +80,11 @@ MISTAKES = [
             BACKWARD: "(config.penalty_coef * penalty).backward()",
         },
     ),
+    Mistake(
+        "penalty-on-raw-observations",
+        "the penalty gets raw observations, and not the inputs that the discriminator gives its network.",
+        {"discriminator.inputs(expert), discriminator.inputs(learner)": "expert.obs, learner.obs"},
+    ),
 ]
 
 ALTERNATIVES = {

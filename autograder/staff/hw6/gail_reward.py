@@ -72,6 +72,16 @@ MISTAKES = [
         "the logit form adds log(1 − D), and does not subtract it.",
         {LOGIT: "return nn.functional.logsigmoid(logits) + nn.functional.logsigmoid(-logits)"},
     ),
+    Mistake(
+        "negative-form-of-the-learner",
+        "the negative form is log(1 − D), and not log D. The logit has the wrong sign there.",
+        {NEGATIVE: "return nn.functional.logsigmoid(-logits)"},
+    ),
+    Mistake(
+        "one-minus-the-logit",
+        "1 − D is taken for the sigmoid of 1 − logit. It is the sigmoid of −logit.",
+        {"(-logits)": "(1 - logits)"},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -51,6 +51,11 @@ MISTAKES = [
         "only the expert's first episode counts.",
         {"[expert_states]": "[expert_states[:1]]"},
     ),
+    Mistake(
+        "visits-divided-by-episodes",
+        "the policy's term is divided by N too, but the visits are already those of one episode.",
+        {"visits @ features": "visits @ features / len(expert_states)"},
+    ),
 ]
 
 ALTERNATIVES = {
