@@ -73,6 +73,7 @@ def aggregate(data: Dataset, visited: Dataset, expert: Policy) -> Dataset:
     Returns:
         A new dataset, with the steps of `data` and then those of `visited`. In each of the new steps the
         action is the expert's for that step's `obs`, and all else is as it was. Neither input is changed.
+        (`concatenate` marks the last step of an unfinished episode as truncated, which is fine.)
     """
     # BEGIN SOLUTION
     labelled = replace(visited, actions=expert(visited.obs))

@@ -35,7 +35,7 @@ def change_targets(obs: Tensor, next_obs: Tensor, *, mean: Tensor, std: Tensor) 
         mean, std: [D], of the changes. σ is already above zero, so add nothing to it.
 
     Returns:
-        [..., D] targets, with no gradient. No input may be changed.
+        [..., D] targets, with no gradient, though any input may carry one. No input may be changed.
     """
     # BEGIN SOLUTION
     return ((next_obs - obs - mean) / std).detach()

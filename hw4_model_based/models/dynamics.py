@@ -73,6 +73,7 @@ class DynamicsModel(nn.Module):
         """Measure the data, and then take one gradient step on each minibatch.
 
         1. Set the six statistics that the class lists, from all of `data`, with the floor `self.min_std`.
+           They are those of `data.obs`, of `data.actions`, and of the changes s′ − s. Assigning to them is fine.
         2. For each minibatch in turn, take one step of `self.optimizer` on `self.head.loss(outputs,
            targets)`. The outputs come from `self.outputs`, which standardises its inputs itself.
 

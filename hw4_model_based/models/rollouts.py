@@ -27,7 +27,8 @@ def plan_returns(model: Model, rules: Rules, obs: Tensor, plans: Tensor, *, gamm
         plans: [N, C, H, A]: for each environment, C candidate sequences of H actions.
 
     Returns:
-        [K, N, C]. A NaN reward that is paid makes its return NaN: do not hide it. No input may be changed.
+        [K, N, C]. A NaN reward that is paid makes its return NaN: do not hide it. Whether a NaN from after
+        a rollout's end does so too is up to you. No input may be changed.
     """
     # BEGIN SOLUTION
     shape = (model.members, *plans.shape[:2])
@@ -53,6 +54,7 @@ def imagine(
     At step t, rollout i takes the policy's action and moves to where member `members[t, i]` predicts.
     A rollout ends after a step that terminates, which is kept. It also ends at a step whose next state
     holds a NaN or an infinity, which is dropped. Running out of steps is not termination.
+    Rollouts that have ended may stay in the calls to the policy and the model, or be taken out.
 
     Args:
         model, rules: as for `plan_returns`. Call `model.predict` once a step.
@@ -61,8 +63,8 @@ def imagine(
         members: [H, B] int64.
 
     Returns:
-        Up to H × B transitions, in any order. Index a `Transitions` to pick rows, and put several together
-        with `Transitions.join`. This runs with gradients off. No input may be changed.
+        From 0 to H × B transitions, in any order. Index a `Transitions` to pick rows, even none, and put one
+        or more together with `Transitions.join`. This runs with gradients off. No input may be changed.
     """
     # BEGIN SOLUTION
     steps, rows = [], torch.arange(len(obs))
