@@ -1,6 +1,7 @@
 """Probes of MBPO's rollouts and batches."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -81,7 +82,8 @@ def imagine(function: Function, rng: RandomState) -> Iterator[Case]:
         yield case(f"a member that gives {about} in one dimension", starts, members, weights, BROKEN)
     in_turn = (np.arange(5) + np.arange(2)[:, None]) % 3
     yield case("everything at once", eighths(5, 4, scale=1), in_turn, eighths(3, 6, 4, scale=0.5))
-    yield case("every step is dropped", [[2.0]], [[0], [0]], [[[np.nan], [1.0]]], BROKEN)
+    dropped = case("every step is dropped", [[2.0]], [[0], [0]], [[[np.nan], [1.0]]], BROKEN)
+    yield replace(dropped, call=lambda given: {"transitions": len(call(given)["obs, in sorted rows"])})
 
 
 @probe("hw4.mixed_batch", points=6)
