@@ -1,54 +1,107 @@
 """Homework 7's experiments. A variant is its plain preset with one thing changed."""
 
+from dataclasses import replace
 from typing import Any
 
 from hw7_multi_agent.agents.maddpg_agent import MADDPGConfig
 from hw7_multi_agent.agents.matd3_agent import MATD3Config
 from hw7_multi_agent.agents.vpg_agent import VPGConfig
+from infrastructure.config import Config
 
-C: dict[str, Any] = {"lr_schedule": "linear", "eval_episodes": 200, "gamma": 0.9}
-PRESETS = {
-    "ex": VPGConfig(
-        env="course/Exits-v0",
-        share_weights=True,
-        num_envs=64,
-        hidden=(32,),
-        lr=1e-2,
-        total_steps=100_000,
-        channel="sarnet",
-        **C,
+Settings = dict[str, Any]
+
+# A return depends so much on where everything starts that 20 episodes would leave it to luck.
+TEAM: Settings = {"share_weights": True, "lr_schedule": "linear", "eval_episodes": 200}
+EXITS: Settings = {**TEAM, "env": "course/Exits-v0", "gamma": 0.5, "hidden": (32,), "lr": 5e-3}
+REPLAY: Settings = {"num_envs": 32, "warm_up_steps": 2000, "tau": 0.1}
+PARTICLES: Settings = {**TEAM, **REPLAY, "gamma": 0.8, "lr": 1e-2}
+MADDPG: Settings = {**PARTICLES, "rollout_steps": 5, "updates_per_round": 4, "batch_size": 256}
+PAIR: Settings = {"env": "course/Spread-v0", "env_options": ("N=2",)}
+
+vpg_exits = VPGConfig(
+    about="No messages, so no policy can expect more than 0",
+    **EXITS,
+    total_steps=50_000,
+    num_envs=64,
+    entropy_coef=0.1,
+)
+maddpg_speaker = MADDPGConfig(
+    about="MADDPG: a speaker and a listener agree on three words",
+    **MADDPG,
+    env="course/Speaker-v0",
+    target_return=-11,
+    total_steps=70_000,
+)
+matd3_spread2 = MATD3Config(
+    about="MATD3, with two agents and two landmarks",
+    **PARTICLES | {"lr": 7e-3},
+    **PAIR,
+    target_return=-11,
+    total_steps=45_000,
+    hidden=(32,),
+    rollout_steps=3,
+    updates_per_round=2,
+    batch_size=48,
+)
+
+PRESETS: dict[str, Config] = {
+    "vpg_exits_told": replace(
+        vpg_exits,
+        about="The policy gradient, when each agent is told its own way out",
+        target_return=2.7,
+        env_options=("told=True",),
+        total_steps=10_000,
     ),
-    "vs": VPGConfig(
+    "vpg_exits": vpg_exits,
+    "maddpg_spread": MADDPGConfig(
+        about="MADDPG: three agents cover three landmarks",
+        **MADDPG,
         env="course/Spread-v0",
-        share_weights=True,
-        num_envs=64,
-        hidden=(32,),
-        lr=1e-2,
-        total_steps=400_000,
-        normalize_rewards=True,
-        **C,
-    ),
-    "ms": MADDPGConfig(
-        env="course/Speaker-v0",
-        num_envs=32,
-        rollout_steps=5,
-        updates_per_round=4,
-        batch_size=128,
-        lr=5e-3,
-        total_steps=80_000,
-        warm_up_steps=2000,
-        tau=0.05,
-        **C,
-    ),
-    "ts": MATD3Config(
-        env="course/Speaker-v0",
-        num_envs=32,
-        hidden=(32,),
-        updates_per_round=3,
-        lr=1e-2,
+        target_return=-17,
         total_steps=60_000,
-        warm_up_steps=2000,
-        tau=0.1,
-        **C,
+    ),
+    "maddpg_spread2": MADDPGConfig(
+        about="The same with two, to compare its values with MATD3's",
+        **MADDPG | {"batch_size": 128, "updates_per_round": 3},
+        **PAIR,
+        target_return=-11,
+        total_steps=45_000,
+        hidden=(32, 32),
+    ),
+    "maddpg_speaker": maddpg_speaker,
+    "maddpg_speaker_independent": replace(
+        maddpg_speaker,
+        about="Each critic sees only its own agent: the words are not learned",
+        target_return=None,
+        centralised=False,
+    ),
+    "maddpg_tag": MADDPGConfig(
+        about="Two teams: three predators chase a prey, which learns too",
+        **MADDPG | {"gamma": 0.9, "lr": 5e-3},
+        env="course/Tag-v0",
+        target_return=10,
+        total_steps=50_000,
+    ),
+    "matd3_spread2": matd3_spread2,
+    "matd3_spread2_priority": replace(
+        matd3_spread2, about="Extension: sequences are drawn by priority", priority_alpha=0.6
+    ),
+    "sarnet_exits": replace(
+        vpg_exits, about="SARNet, trained by the policy gradient", target_return=2.7, channel="sarnet"
+    ),
+    "sarnet_exits_matd3": MATD3Config(
+        about="SARNet, trained by MATD3",
+        **EXITS | {"gamma": 0.3, "lr": 1e-2},
+        **REPLAY,
+        target_return=2.7,
+        channel="sarnet",
+        total_steps=40_000,
+        rollout_steps=2,
+        updates_per_round=1,
+        batch_size=64,
+    ),
+    "commnet_exits": replace(vpg_exits, about="CommNet: the mean of the others' messages", channel="commnet"),
+    "tarmac_exits": replace(
+        vpg_exits, about="TarMAC: dot-product attention", target_return=2.7, channel="tarmac"
     ),
 }

@@ -1,4 +1,4 @@
-"""Replay for recurrent networks: short sequences, each with the memory that it began from (Kapturowski et al., 2019)."""
+"""Short sequences for replay, each with the memory that it began from (Kapturowski et al., 2019)."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

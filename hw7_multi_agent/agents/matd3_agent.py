@@ -55,7 +55,7 @@ class MATD3Config(RecurrentConfig, CriticConfig):
     def make_networks(self, spaces: Spaces, scaler: nn.Module) -> tuple[Recurrent, GRUCritics]:
         assert isinstance(spaces, TeamSpaces)
         views = Views(spaces, frozen_copy(scaler), count=self.num_critics, centralised=self.centralised)
-        return self.make_actor(spaces, scaler), GRUCritics(views, self.hidden[0])
+        return self.make_actor(spaces, scaler), GRUCritics(views, self.hidden)
 
     def make_agent(
         self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device

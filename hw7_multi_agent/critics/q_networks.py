@@ -63,12 +63,13 @@ class GRUCritics(Recurrent):
     Since actions enter only in `value`, one pass through time serves any number of them.
     """
 
-    def __init__(self, views: Views, size: int) -> None:
+    def __init__(self, views: Views, hidden: Sequence[int]) -> None:
         super().__init__()
+        size = hidden[0]
         self.views, self.state_shapes = views, {"critic": (len(views.owners), size)}
         self.read = TeamLinear(views.owners, views.obs_size, size)
         self.gru = TeamGRU(views.owners, size, size)
-        self.head = TeamMLP(views.owners, [2 * size + views.action_size, size, 1])
+        self.head = TeamMLP(views.owners, [2 * size + views.action_size, *hidden, 1])
 
     def forward(self, obs: Tensor, state: State) -> tuple[Tensor, State]:
         """The summaries for `value`, and the memory after these observations."""

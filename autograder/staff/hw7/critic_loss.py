@@ -46,9 +46,7 @@ MISTAKES = [
     Mistake(
         "agents-averaged-apart",
         "each agent's mean is taken by itself. One mean runs over all the living entries.",
-        {
-            MEAN: "((weights[:, None] * losses * alive).flatten(0, -2).sum(0) / alive.flatten(0, -2).sum(0).clamp(min=1)).mean()"
-        },
+        {MEAN: "(weights[:, None] * losses).where(alive, torch.nan).flatten(0, -2).nanmean(0).mean()"},
     ),
 ]
 

@@ -7,19 +7,15 @@ from autograder.checks.hw7.matd3 import agent_of, batch_of, draw_sequences
 from autograder.staff.variants import Mistake
 
 BOTH = ("target_actor", "target_critics")
+ZEROS = "{name: 0 * value for name, value in batch.state.items()}"
 SHIFTED = "replace(batch, obs=batch.next_obs)"
 
 MISTAKES = [
     Mistake(
         "stored-memory-ignored",
         "an unroll starts from zeros, and not from the stored memory.",
-        {"batch.state": "{name: 0 * value for name, value in batch.state.items()}"},
-        *(
-            {
-                f"{net}.unroll(batch, batch.state)": f"{net}.unroll(batch, self.{net}.initial_state(len(batch.weights)))"
-            }
-            for net in BOTH
-        ),
+        {"batch.state": ZEROS},
+        *({f"{net}.unroll(batch, batch.state)": f"{net}.unroll(batch, {ZEROS})"} for net in BOTH),
     ),
     Mistake(
         "unrolled-over-next-obs",

@@ -47,7 +47,7 @@ ALTERNATIVES = {
 with torch.no_grad():
     return torch.where(next_alive, rewards + gamma * torch.min(next_qs, 0).values, rewards)
 """,
-    "the least of the targets": "return (rewards + gamma * next_alive.float() * next_qs).sort(dim=0).values[0].detach()",
+    "the least of the targets": "return (rewards + gamma * next_alive * next_qs).sort(0).values[0].detach()",
 }
 
 

@@ -94,7 +94,7 @@ return {}
 
 
 def test_each_agent_moves_toward_what_paid_it() -> None:
-    """Two one-step episodes, with action 0 and then action 1. Agent 0 is paid in the first, and agent 1 in the second."""
+    """In one-step episode n, both agents take action n, and agent n is paid."""
     given = {"actor's weight": torch.zeros(2, 2), "available": torch.ones(2, 2, dtype=torch.bool)}
     parts = recurrent_actor(given), Baseline(torch.zeros(2)), choices(given)
     agent = VPGAgent(*parts, partial(PlainSGD, lr=1.0), VPGConfig(value_coef=1))

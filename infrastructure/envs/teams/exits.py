@@ -18,13 +18,16 @@ class Exits(ArrayTask):
     sees its place, its own number, and a note that holds one other agent's number and side. It sees no
     reward and nothing of the others, and the sides are drawn independently. So without messages every
     policy can expect a return of exactly 0. Walking straight out earns 3 on average.
+
+    With `told`, each agent's note is about itself, so that no message is needed.
     """
 
     spaces: TeamSpaces
 
-    def __init__(self, count: int, N: int = 4) -> None:
+    def __init__(self, count: int, N: int = 4, told: bool = False) -> None:
         if not isinstance(N, int) or N < 2:
             raise ValueError("N must be a whole number of agents, at least 2.")
+        self.told = told
         self.places = np.zeros((count, N, 2), int)
         self.sides, self.notes = (
             np.zeros((count, N), int),
@@ -40,7 +43,7 @@ class Exits(ArrayTask):
             rng.integers(4, size=shape),
         )
         circle = rng.random(shape).argsort(axis=1)  # Each knows about the next one round it.
-        self.notes[copies[:, None], circle] = np.roll(circle, -1, axis=1)
+        self.notes[copies[:, None], circle] = circle if self.told else np.roll(circle, -1, axis=1)
         self.inside[copies] = True
 
     def advance(self, actions: Array) -> tuple[Array, Array]:
@@ -50,9 +53,9 @@ class Exits(ArrayTask):
         return (steps * SIDES[self.sides]).sum(axis=-1, dtype=float), ~self.inside.any(axis=1)
 
     def observe(self) -> Array:
-        numbers, told = np.eye(self.spaces.num_agents), np.take_along_axis(self.sides, self.notes, axis=1)
-        own = np.broadcast_to(numbers, (len(told), *numbers.shape))
-        seen = np.concatenate([self.places / WALL, own, numbers[self.notes], np.eye(4)[told]], axis=-1)
+        numbers, noted = np.eye(self.spaces.num_agents), np.take_along_axis(self.sides, self.notes, axis=1)
+        own = np.broadcast_to(numbers, (len(noted), *numbers.shape))
+        seen = np.concatenate([self.places / WALL, own, numbers[self.notes], np.eye(4)[noted]], axis=-1)
         return self.spaces.padded(seen, self.inside)
 
     def draw(self) -> Array:

@@ -84,7 +84,9 @@ class TeamEnvs:
             return partial(pettingzoo.make, "parallel", self.name)
         if not all(part.isidentifier() for part in self.name.split(".")):
             error = unknown("multi-agent environment", self.name, [*TASKS, *registered])
-            raise CourseError(f"{error} Or name a module that has a `parallel_env`, such as mpe2.simple_push_v3.")
+            raise CourseError(
+                f"{error} Or name a module that has a `parallel_env`, such as mpe2.simple_push_v3."
+            )
         try:
             module = importlib.import_module(self.name)
         except ImportError as error:

@@ -1,0 +1,178 @@
+"""The batched tasks against mpe2, and any PettingZoo environment as padded arrays."""
+
+import itertools
+
+import numpy as np
+import pytest
+from pettingzoo.test import parallel_api_test
+
+from infrastructure.envs.teams import TeamEnvs, is_alive
+from infrastructure.envs.teams.making import TASKS
+from infrastructure.errors import CourseError
+
+TWINS = [
+    ("course/Spread-v0", "mpe2.simple_spread_v4", ()),
+    ("course/Spread-v0", "mpe2.simple_spread_v4", ("N=6",)),
+    ("course/Speaker-v0", "mpe2.simple_speaker_listener_v4", ()),
+    ("course/Tag-v0", "mpe2.simple_tag_v4", ()),
+]
+
+
+def random_actions(envs, rng):
+    return rng.integers(envs.spaces.action_sizes, size=(envs.num_envs, envs.spaces.num_agents))
+
+
+@pytest.mark.parametrize(("ours", "theirs", "options"), TWINS)
+def test_a_batched_task_is_mpe2s_step_for_step(ours, theirs, options):
+    """Actions are held for a while, so that agents collide, reach top speed and leave the square."""
+    fast, slow = (TeamEnvs(name, options).envs(1) for name in (ours, theirs))
+    assert fast.spaces == slow.spaces
+    np.testing.assert_allclose(fast.reset([3]), slow.reset([3]), atol=1e-6)
+    rng, rewards = np.random.default_rng(0), []
+    for step in range(100 if options else 300):
+        if step % 7 == 0:
+            actions = random_actions(fast, rng)
+        got, expected = fast.step(actions), slow.step(actions)
+        for name, value in got._asdict().items():
+            np.testing.assert_allclose(
+                value, getattr(expected, name), atol=1e-5, err_msg=f"{name}, step {step}"
+            )
+        rewards.append(got.rewards[0])
+    if "Tag" in ours:
+        assert np.max(rewards) >= 10
+        assert any(0 < -reward[3] < 10 for reward in rewards)
+    if "Spread" in ours:
+        assert np.ptp(rewards, axis=1).max() >= 0.5, "Some agents collided."
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_each_copy_of_a_batch_moves_as_it_would_alone(name):
+    together, alone, rng = TeamEnvs(name).envs(5), TeamEnvs(name).envs(1), np.random.default_rng(0)
+    together.reset(range(5))
+    for field, value in vars(together.task).items():
+        if isinstance(value, np.ndarray) and len(value) == 5 and len(vars(alone.task)[field]) == 1:
+            setattr(alone.task, field, value[3:4].copy())
+    for _ in range(6):
+        actions = random_actions(together, rng)
+        np.testing.assert_allclose(
+            together.task.advance(actions)[0][3:4], alone.task.advance(actions[3:4])[0]
+        )
+        np.testing.assert_allclose(together.task.observe()[3:4], alone.task.observe())
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_a_task_follows_the_parallel_api_and_is_the_same_through_it(name):
+    parallel_api_test(TeamEnvs(name).parallel_env(), num_cycles=30)
+    envs, env, rng = TeamEnvs(name).envs(1), TeamEnvs(name).joint_env(), np.random.default_rng(0)
+    np.testing.assert_array_equal(envs.reset([1])[0], env.reset(seed=1)[0])
+    ended = False
+    while not ended:
+        actions = random_actions(envs, rng)
+        step, (obs, rewards, terminated, truncated, _) = envs.step(actions), env.step(actions[0])
+        np.testing.assert_equal(
+            (step.next_obs[0], step.rewards[0], step.terminated[0]), (obs, rewards, terminated)
+        )
+        ended = terminated or truncated
+        assert ended == (step.terminated | step.truncated)[0]
+    assert env.render().shape == (320, 320, 3)
+
+
+def test_in_exits_an_agents_own_side_changes_nothing_that_it_sees_and_cancels_in_its_reward():
+    """So whatever it does alone, its return over the four sides adds up to 0."""
+    seen, paid = [], []
+    for side in range(4):
+        envs, rng = TeamEnvs("course/Exits-v0").envs(50), np.random.default_rng(0)
+        envs.reset(range(50))
+        envs.task.sides[:, 0] = side
+        paid.append([envs.task.advance(random_actions(envs, rng))[0][:, 0] for _ in range(6)])
+        seen.append(envs.task.observe()[:, 0])
+    assert all((other == seen[0]).all() for other in seen)
+    assert np.any(paid)
+    assert not np.sum(paid, axis=0).any()
+
+
+def test_in_exits_the_notes_are_enough_and_agents_leave_at_different_times():
+    envs = TeamEnvs("course/Exits-v0").envs(500)
+    obs = envs.reset(range(500))
+    sides = (obs[..., 6:10].swapaxes(1, 2) @ obs[..., 10:14]).argmax(axis=-1)
+    steps = [(envs.task.advance(sides)[0], is_alive(envs.task.observe())) for _ in range(4)]
+    assert sum(rewards for rewards, _ in steps).mean() == pytest.approx(3, abs=0.1)
+    assert [alive.mean() for _, alive in steps] == pytest.approx([1, 2 / 3, 1 / 3, 0], abs=0.05)
+    assert not envs.task.observe().any()
+
+
+@pytest.mark.parametrize("cut", [False, True])
+def test_unequal_agents_are_padded_and_may_leave_early(cut):
+    envs = TeamEnvs("tests.relay", [f"cut={cut}"], first_team="red").envs(1)
+    spaces = envs.spaces
+    assert (spaces.obs_sizes, spaces.action_sizes, spaces.teams) == ((5, 2, 3), (2, 6, 3), (0, 0, 1))
+    first = [[1, 0, 0, 0, 0, 1], [0, 0, 0, 0, 0, 1], [0.2, 0.2, 0.2, 0, 0, 1]]
+    np.testing.assert_allclose(envs.reset([0])[0], first)
+    steps = [envs.step(np.array([[1, 5, 2]])) for _ in range(4)]
+    assert [step.rewards[0].tolist() for step in steps] == [[1, 2, 3]] * 2 + [[0, 2, 3]] * 2
+    assert [spaces.score(step.rewards)[0] for step in steps] == [1.5, 1.5, 1, 1]
+    assert [is_alive(step.next_obs)[0].tolist() for step in steps] == [
+        [1, 1, 1],
+        [0, 1, 1],
+        [0, 1, 1],
+        [0, cut, cut],
+    ]
+    assert not steps[1].next_obs[0, 0].any()
+    assert [(step.terminated[0], step.truncated[0]) for step in steps] == [(0, 0)] * 3 + [(not cut, cut)]
+    np.testing.assert_allclose(steps[-1].obs[0], first)
+
+
+@pytest.mark.parametrize(
+    ("kind", "joint", "expected"),
+    [
+        ("discrete", [1, 5, 2], [6, [1, 3], 2]),
+        ("continuous", [[0.5, 9, 9], [-3, 0.5, 9], [0.25, -3, 0]], [[3], [[-2, 1]], [0.25, -3, 0]]),
+    ],
+)
+def test_each_agent_gets_an_action_of_its_own_space(kind, joint, expected):
+    env = TeamEnvs("tests.relay", [f"actions={kind}"]).joint_env()
+    env.reset()
+    env.step(np.array(joint))
+    assert [np.asarray(action).tolist() for action in env.env.taken[0].values()] == expected
+
+
+def test_our_time_limit_truncates():
+    envs = TeamEnvs("tests.relay", max_episode_steps=3).envs(1)
+    envs.reset()
+    *_, last = (envs.step(np.zeros((1, 3), int)) for _ in range(3))
+    assert (last.terminated[0], last.truncated[0], is_alive(last.next_obs)[0].tolist()) == (0, 1, [0, 1, 1])
+
+
+def test_adversaries_are_a_team_and_only_like_teammates_are_of_a_kind():
+    tag, speaker = (TeamEnvs(f"course/{name}-v0").envs(1).spaces for name in ("Tag", "Speaker"))
+    assert (tag.teams, tag.kinds, speaker.teams, speaker.kinds) == (
+        (0, 0, 0, 1),
+        [0, 0, 0, 1],
+        (0, 0),
+        [0, 1],
+    )
+    assert TeamEnvs("course/Tag-v0", first_team="agent").envs(1).spaces.teams == (1, 1, 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("task", "message"),
+    [
+        (TeamEnvs("course/Spraed-v0"), "Nearest: course/Spread-v0"),
+        (TeamEnvs("CartPole-v1"), "Unknown multi-agent environment"),
+        (TeamEnvs(""), "Unknown multi-agent environment"),
+        (TeamEnvs("no_such.module"), "Cannot import"),
+        (TeamEnvs("json"), "no `parallel_env`"),
+        (TeamEnvs("course/Spread-v0", ["N"]), "name=value"),
+        (TeamEnvs("course/Tag-v0", ["N=3"]), "unexpected keyword argument 'N'"),
+        (TeamEnvs("course/Tag-v0", first_team="red"), "no agent's name begins so: adversary_0"),
+        (TeamEnvs("tests.relay", ["actions=mixed"]), "the same kind"),
+        (TeamEnvs("tests.relay", ["actions=nested"]), "needs Discrete"),
+        *(
+            (TeamEnvs(f"course/{name}-v0", [f"N={value}"]), "whole number")
+            for name, value in itertools.product(["Spread", "Exits"], ["0", "2.5", "three", ""])
+        ),
+    ],
+)
+def test_a_task_that_cannot_be_made_says_why(task, message):
+    with pytest.raises(CourseError, match=message):
+        task.envs(1)
