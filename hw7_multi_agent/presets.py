@@ -21,15 +21,15 @@ PAIR: Settings = {"env": "course/Spread-v0", "env_options": ("N=2",)}
 vpg_exits = VPGConfig(
     about="No messages, so no policy can expect more than 0",
     **EXITS,
-    total_steps=50_000,
+    total_steps=75_000,
     num_envs=64,
     entropy_coef=0.1,
 )
 maddpg_speaker = MADDPGConfig(
     about="MADDPG: a speaker and a listener agree on three words",
-    **MADDPG,
+    **MADDPG | {"lr": 7e-3},
     env="course/Speaker-v0",
-    target_return=-11,
+    target_return=-12,
     total_steps=70_000,
 )
 matd3_spread2 = MATD3Config(

@@ -69,21 +69,21 @@ def batch_of(given: Inputs, report_errors: Callable[[Tensor], None] = lambda err
     )
 
 
-def draw_sequences(rng: RandomState, marks: list[str], *, leaves: bool, critics: int) -> Inputs:
-    """Two agents. With `leaves`, the second is gone from the first sequence after one step."""
-    flags, sizes = ends(*marks), (2, 3) if leaves else (2, 2)
-    alive = np.ones((len(marks[0]) + 1, len(marks), 2), bool)
-    alive[1:, 0, 1] = not leaves
+def draw_sequences(rng: RandomState, marks: list[str], *, leaves: bool, critics: int, agents: int = 2) -> Inputs:
+    """With `leaves`, the last agent is gone from the first sequence after one step."""
+    flags, sizes = ends(*marks), (2, 3) if leaves else (2,) * agents
+    alive = np.ones((len(marks[0]) + 1, len(marks), agents), bool)
+    alive[1:, 0, -1] = not leaves
     stream = draw_obs(rng, alive)
     obs, next_obs = stream[:-1], stream[1:].copy()
     ended = flags["terminated"] | flags["truncated"]
-    next_obs[ended, :, 0] = draw(rng, int(ended.sum()), 2)
+    next_obs[ended, :, 0] = draw(rng, int(ended.sum()), agents)
     next_obs[flags["terminated"], :, 1] = 0
     inputs = {"obs": obs, "actions": draw_choices(rng, sizes, *ended.shape), "next_obs": next_obs, **flags}
-    inputs |= {"rewards": draw(rng, *ended.shape, 2), "weights": np.linspace(1, 0.4, len(marks))}
-    inputs["actor's stored memory"] = draw(rng, len(marks), 2, scale=0.6)
-    inputs["critics' stored memory"] = draw(rng, len(marks), critics, 2, scale=0.6)
-    inputs["noise"] = draw(rng, *ended.shape, 2, max(sizes))
+    inputs |= {"rewards": draw(rng, *ended.shape, agents), "weights": np.linspace(1, 0.4, len(marks))}
+    inputs["actor's stored memory"] = draw(rng, len(marks), agents, scale=0.6)
+    inputs["critics' stored memory"] = draw(rng, len(marks), critics, agents, scale=0.6)
+    inputs["noise"] = draw(rng, *ended.shape, agents, max(sizes))
     return inputs | draw_networks(rng, sizes, critics) | {"gamma": SETTINGS["gamma"]}
 
 
@@ -92,12 +92,13 @@ def matd3_targets(function: Function, rng: RandomState) -> Iterator[Case]:
     def call(given: Inputs) -> Outputs:
         return {"result": tensor(function(agent_of(given), batch_of(given), given["noise"]))}
 
-    for about, marks, leaves, critics in [
-        ("one step", ["."], False, 1),
-        ("a time limit within a sequence", ["|."], False, 1),
-        ("episodes that end, and an agent that leaves", ["....", ".X..", "..|."], True, 2),
+    for about, marks, agents, leaves, critics in [
+        ("one step of one agent", ["."], 1, False, 1),
+        ("one step", ["."], 2, False, 1),
+        ("a time limit within a sequence", ["|."], 1, False, 1),
+        ("episodes that end, and an agent that leaves", ["....", ".X..", "..|."], 2, True, 2),
     ]:
-        inputs = draw_sequences(rng, marks, leaves=leaves, critics=critics)
+        inputs = draw_sequences(rng, marks, leaves=leaves, critics=critics, agents=agents)
         tags = tags_of(inputs) + (LEFT,) * leaves
         yield Case(about=f"{about}; {NETWORKS}", inputs=inputs, call=call, grad=("noise",), tags=tags)
 
@@ -117,11 +118,11 @@ def matd3_update(function: Function, rng: RandomState) -> Iterator[Case]:
             "the errors reported in each call": torch.stack(reports) if reports else torch.zeros(0)
         }
 
-    for about, marks, leaves, critics, delay in [
-        ("two steps, with no delay", [".."], False, 1, 1),
-        ("episodes that end, and an agent that leaves", ["....", ".X..", "..|."], True, 2, 2),
+    for about, marks, agents, leaves, critics, delay in [
+        ("two steps of one agent, with no delay", [".."], 1, False, 1, 1),
+        ("episodes that end, and an agent that leaves", ["....", ".X..", "..|."], 2, True, 2, 2),
     ]:
-        inputs = draw_sequences(rng, marks, leaves=leaves, critics=critics)
+        inputs = draw_sequences(rng, marks, leaves=leaves, critics=critics, agents=agents)
         inputs |= {
             "next_noise": draw(rng, *inputs["noise"].shape),
             **SETTINGS,
