@@ -95,7 +95,10 @@ def diagnose(trials: Sequence[Trial]) -> Diagnosis | None:
         )
 
     pairs = _suspects(trials)
-    exact = (_shape, _not_finite, _gradient, _never_moved, _sign, _factor, _offset, _clamped, _time)
+    # The patterns in the numbers cannot be read from an empty output, or beside an infinity that belongs there.
+    is_plain = all(pair.expected.size and np.isfinite(pair.expected).all() for pair in pairs)
+    in_numbers = [_sign, _factor, _offset, _clamped, _time] if is_plain else []
+    exact = [_shape, _not_finite, _gradient, _never_moved, *in_numbers]
     return (
         next(filter(None, (pattern(pairs) for pattern in exact if pairs)), None)
         or _only_in_some_cases(trials, ignored=(TERMINATED, TRUNCATED))
@@ -127,7 +130,7 @@ def _shape(pairs: Sequence[Pair]) -> Diagnosis | None:
         return None
     pair = max(misshapen, key=lambda pair: pair.got.size + pair.expected.size)  # Axes of 1 are ambiguous.
     got, expected = pair.got.shape, pair.expected.shape
-    said = f"{_subject([pair])} has the shape {list(got)}, not {list(expected)}"
+    said = f"The shape of the {pair.name} is {list(got)}, not {list(expected)}"
     if all(SINGLE in other.case.tags for other in misshapen) and len(misshapen) < len(pairs):
         return Diagnosis(
             "wrong-only-when-b-1", f"{said}, but only when B = 1. Is an axis of length 1 squeezed away?"
@@ -147,7 +150,7 @@ def _shape(pairs: Sequence[Pair]) -> Diagnosis | None:
 
 
 def _not_finite(pairs: Sequence[Pair]) -> Diagnosis | None:
-    if broken := [pair for pair in pairs if not np.isfinite(pair.got).all()]:
+    if broken := [pair for pair in pairs if (~np.isfinite(pair.got) & np.isfinite(pair.expected)).any()]:
         causes = "a division by zero, the log or root of a negative number, or an overflow"
         return Diagnosis("nan", f"{_subject(broken[:1])} holds NaN or infinity. Look for {causes}.")
     return None

@@ -103,3 +103,10 @@ def test_the_example_in_the_readme(worker):
     )
     assert "discounting from the start of the episode, not from step t" in found.message
     assert "expected [3, 4, 4], got [3, 2, 1]" in found.message
+
+
+def test_an_infinity_that_belongs_in_the_answer_is_not_blamed(worker):
+    code = BLOCKS["hw4.plan_scores"].code.replace("return ", "return 1 + ")
+    judged = verdict(worker, "hw4.plan_scores", code)
+    assert judged.status == "fail"
+    assert judged.mistake != "nan"

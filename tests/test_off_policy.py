@@ -118,6 +118,8 @@ def test_a_buffer_in_format_1_still_loads():
     ],
 )
 def test_bad_input_gets_one_line_before_anything_is_written(run, capsys, monkeypatch, line, words):
+    if "pong" in line:
+        pytest.importorskip("ale_py")
     monkeypatch.setitem(sys.modules, "minatar.gym", None)
     assert run(line) == 1
     (message,) = capsys.readouterr().err.splitlines()
@@ -136,6 +138,7 @@ def test_pictures(run, line):
 
 
 def test_atari_frames_come_back_as_they_were_seen():
+    pytest.importorskip("ale_py")
     trainer = Trainer(
         replace(PRESETS["dqn_pong_long"], total_steps=80, num_envs=1, max_episode_steps=30, n_step=1)
     )

@@ -42,6 +42,8 @@ def exercises_run_by(name):
     def traced(exercise):
         return lambda *args, **kwargs: called.add(exercise.id) or exercise.function(*args, **kwargs)
 
+    if PRESETS[name].env.startswith("ALE/"):
+        pytest.importorskip("ale_py")  # It has no wheel for the newest Python.
     trainer = Trainer(shortened(PRESETS[name]))
     trainer.measuring = not name.endswith("_long")  # A shorter preset of its kind does that more cheaply.
     before = trainer.checkpoint().part("agent")
@@ -66,4 +68,5 @@ def test_a_preset_says_so_if_it_needs_an_extension(name):
 
 
 def test_every_exercise_is_run_by_a_preset():
-    assert set().union(*map(exercises_run_by, PRESETS)) == set(load_references())
+    short = [name for name in PRESETS if not name.endswith("_long")]
+    assert set().union(*map(exercises_run_by, short)) == set(load_references())

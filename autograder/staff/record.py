@@ -75,7 +75,8 @@ def _teaching_order(exercise_ids: Sequence[str], blocks: Mapping[str, Block]) ->
     """Core before extensions, and then the probes' order, with an exercise moved up to follow its needs."""
     order: list[str] = []
     for name in exercise_ids:
-        needs = [order.index(need) for need in blocks[name].needs if need in order] if name in blocks else []
+        own = blocks[name].needs if name in blocks else []
+        needs = [order.index(n) for n in own if n in order and blocks[n].track == blocks[name].track]
         order.insert(max(needs) + 1 if needs else len(order), name)
     return sorted(order, key=lambda name: name in blocks and blocks[name].track != "core")
 

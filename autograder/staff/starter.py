@@ -62,7 +62,7 @@ def build_starter(
         out.resolve().parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=out.resolve().parent, prefix=".starter-") as scratch:
             tree = Path(scratch, "tree")
-            for name, contents in _files(included, solutions, settings):
+            for name, contents in starter_files(included, solutions, settings):
                 (tree / name).parent.mkdir(parents=True, exist_ok=True)
                 (tree / name).write_bytes(contents.encode("utf-8") if isinstance(contents, str) else contents)
             _prove_unsolved(tree, included, ids)
@@ -128,7 +128,7 @@ def secrets(blocks: Iterable[Block]) -> dict[str, str]:
     return found
 
 
-def _files(included: Sequence[int], solutions: Sequence[int], settings: Settings) -> Files:
+def starter_files(included: Sequence[int], solutions: Sequence[int], settings: Settings) -> Files:
     folders = homework_folders()
     links = "\n".join(f"- [Homework {number}]({folders[number].name}/README.md)" for number in included)
     yield "README.md", read_text(TEMPLATES / "README.md").replace("{homeworks}", links)

@@ -11,6 +11,14 @@ class _Change(NamedTuple):
     end: int
     lines: list[str]
 
+    def holds(self, other: "_Change") -> bool:
+        """Whether this makes the other change too, as it does when a merge is done again."""
+        is_within = self.start <= other.start and other.end <= self.end
+        has_its_lines = "".join(other.lines).strip() and "\n" + "".join(other.lines) in "\n" + "".join(
+            self.lines
+        )
+        return self == other or bool(is_within and has_its_lines)
+
 
 def lines_of(text: str) -> list[str]:
     """Each with its line end. `splitlines` would also break at a form feed, unlike Python."""
@@ -24,7 +32,7 @@ def merge_lines(base: str, mine: str, new: str, *, keep_both: bool = False) -> s
     """
     original = lines_of(base)
     own, theirs = (_changes(original, lines_of(text)) for text in (mine, new))
-    changes = own + [change for change in theirs if change not in own]
+    changes = own + [change for change in theirs if not any(other.holds(change) for other in own)]
     merged: list[str] = []
     position = 0
     for change in sorted(changes, key=lambda change: (change.start, change.end > change.start)):

@@ -28,9 +28,9 @@ def merge_sources(base: Mapping[str, str], mine: Mapping[str, str], new: Mapping
 
     merged = Merged({**new, **mine})
     for file, module in own.items():
-        for name in (name for name, source in moves.items() if source == file):
-            module = without(module, name)
-        merged.texts[file], overruled = merge_python(base.get(file), module.text, new.get(file, ""))
+        gone = {name for name, source in moves.items() if source == file}
+        old = without(_cut(base[file], file), gone).text if file in base else None
+        merged.texts[file], overruled = merge_python(old, without(module, gone).text, new.get(file, ""))
         if overruled:
             merged.overruled[file] = overruled
     for name, file in moves.items():

@@ -1,0 +1,97 @@
+"""A term in both roles, by the commands alone: release, solve, submit, fix, update, submit, grade, gradebook."""
+
+import shutil
+import zipfile
+
+from benchmarks.made_up_class import blocks, core, solved_with
+from tests.conftest import edit, python
+from tests.grading.conftest import CRITIC, EQUATIONS, rows_of, write_tree
+
+SETTINGS = """\
+[release]
+homeworks = [2]
+
+[hw2]
+uncounted = ["entropy"]
+points = { gae = 20.5 }
+written = { Q1 = 4, Q2 = 2 }
+experiments = { ppo_cartpole = { points = 5, threshold = 8 } }
+"""
+QUICK = ["--total-steps", 64, "--rollout-steps", 8, "--hidden", 8]
+
+
+def autograder(*args, cwd):
+    process = python("-m", "autograder", *args, cwd=cwd)
+    assert process.returncode == 0, process.stdout
+    return process.stdout
+
+
+def move(course, exercise_id, destination):
+    """As staff might, in the middle of a term."""
+    block = blocks()[exercise_id]
+    function = (
+        block.source[block.source.index(f'@exercise("{exercise_id}")') :].partition("\n\n\n")[0].rstrip()
+        + "\n"
+    )
+    header = "import torch\nfrom torch import Tensor\n\nfrom infrastructure.exercises import exercise\n\n\n"
+    write_tree(course, {destination: header + function})
+    module = destination.removesuffix(".py").replace("/", ".")
+    edit(course / block.file, function, f"from {module} import {block.function}\n")
+    edit(course / f"autograder/references/{exercise_id.replace('.', '/')}.json", block.file, destination)
+
+
+def test_a_term(course, tmp_path):
+    write_tree(course, {"course.toml": SETTINGS})
+    inbox, points = tmp_path / "inbox", {own.id: own.points for own in core(2)}
+    most = 100 - points["hw2.entropy"] - points["hw2.gae"] + 20.5
+
+    assert "Wrote homework 2 to" in autograder("starter", tmp_path / "ana", cwd=course)
+    ana = tmp_path / "ana"
+    assert "| 20.5 |" in (ana / "hw2_policy_gradient/README.md").read_text(encoding="utf-8")
+    answers = {name: blocks()[name].code for name in points}
+    write_tree(ana, solved_with(2, answers))
+    edit(ana / EQUATIONS, "import torch\n", "import torch\nfrom hw2_policy_gradient.mine import minus\n")
+    edit(ana / EQUATIONS, "return -(log", "return minus(1) * (log")
+    write_tree(ana, {"hw2_policy_gradient/mine.py": "def minus(x):\n    return -x\n"})
+    edit(ana / "hw2_policy_gradient/writeup.md", "## Q2", "The baseline's term has a mean of zero.\n\n## Q2")
+
+    # Ben has one mistake, and hands in before the fix.
+    ben = shutil.copytree(ana, tmp_path / "ben")
+    edit(ben / CRITIC, "gamma * lam", "lam")
+    said = autograder("submit", "--hw", 2, "--out", inbox / "Ben.zip", cwd=ben)
+    missing, undecided = said.split("For staff to decide:")
+    assert all(
+        text in missing for text in ("hw2.gae (20.5 points) fails", "ppo_cartpole (5 points) has no", "Q2 (2")
+    )
+    assert all(text in undecided for text in ("hw2.ppo_update", "Q1 (4 points)"))
+
+    move(course, "hw2.pg_loss", "hw2_policy_gradient/agents/losses.py")
+    edit(
+        course / CRITIC,
+        'lam: float,\n) -> Tensor:\n    """',
+        'lam: float,\n) -> Tensor:\n    """Go backwards. ',
+    )
+    autograder("starter", tmp_path / "fix.zip", cwd=course)
+    inside = ana / "hw2_policy_gradient"
+    said = autograder("update", tmp_path / "fix.zip", cwd=inside)
+    assert "hw2.gae: its docstring changed." in said
+    assert "hw2.pg_loss: it moved to hw2_policy_gradient/agents/losses.py" in said
+    assert "Go backwards." in (ana / CRITIC).read_text(encoding="utf-8")
+    assert python("run_hw2.py", "ppo_cartpole", *QUICK, cwd=inside).returncode == 0
+    said = autograder("submit", "--hw", 2, "--out", inbox / "Ana.zip", cwd=inside)
+    assert f"12 of 12 required exercises pass: {most} of {most} points." in said
+    assert "ppo_cartpole (5 points): your run averaged" in said.partition("For staff to decide:")[2]
+    with zipfile.ZipFile(inbox / "Ana.zip") as archive:
+        assert not [
+            name for name in archive.namelist() if name.startswith(("autograder", "infrastructure", "."))
+        ]
+    assert (inbox / "Ana.zip").stat().st_size < 150_000
+
+    graded = write_tree(tmp_path / "graded", {"adjustments.csv": "student,Q1,Q2\nAna,4,0\nBen,3,0\n"})
+    autograder("grade", inbox, "--hw", 2, "--out", graded, "--workers", 1, "--allow-no-isolation", cwd=course)
+    expected = {"Ana": most + 5 + 4, "Ben": most - 20.5 + 3}
+    rows = rows_of(graded / "grades.csv")
+    assert {row["student"]: float(row["score"]) for row in rows} == expected
+    assert {float(row["max_score"]) for row in rows} == {most + 5 + 6}
+    autograder("gradebook", graded, "--out", tmp_path / "term.csv", cwd=course)
+    assert {row["student"]: float(row["hw2"]) for row in rows_of(tmp_path / "term.csv")} == expected
