@@ -69,7 +69,9 @@ def batch_of(given: Inputs, report_errors: Callable[[Tensor], None] = lambda err
     )
 
 
-def draw_sequences(rng: RandomState, marks: list[str], *, leaves: bool, critics: int, agents: int = 2) -> Inputs:
+def draw_sequences(
+    rng: RandomState, marks: list[str], *, leaves: bool, critics: int, agents: int = 2
+) -> Inputs:
     """With `leaves`, the last agent is gone from the first sequence after one step."""
     flags, sizes = ends(*marks), (2, 3) if leaves else (2,) * agents
     alive = np.ones((len(marks[0]) + 1, len(marks), agents), bool)
