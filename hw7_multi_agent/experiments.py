@@ -64,7 +64,7 @@ PLOTS = {
     ),
     "values": Plot("Are the critics right?", PAIRS, values),
     "priority": panels(
-        "Do priorities help?", (RETURN, ["matd3_spread2", "matd3_spread2_priority"]), extension=True
+        "Do priorities help?", (RETURN, ["sarnet_exits_matd3", "sarnet_exits_matd3_priority"]), extension=True
     ),
     "channels": panels(
         "Which kind of communication works?",

@@ -16,7 +16,14 @@ EXITS: Settings = {**TEAM, "env": "course/Exits-v0", "gamma": 0.5, "hidden": (32
 REPLAY: Settings = {"num_envs": 32, "warm_up_steps": 2000, "tau": 0.1}
 PARTICLES: Settings = {**TEAM, **REPLAY, "gamma": 0.8, "lr": 1e-2}
 MADDPG: Settings = {**PARTICLES, "rollout_steps": 5, "updates_per_round": 4, "batch_size": 256}
-PAIR: Settings = {"env": "course/Spread-v0", "env_options": ("N=2",)}
+PAIR: Settings = {
+    "env": "course/Spread-v0",
+    "env_options": ("N=2",),
+    "total_steps": 42_000,
+    "hidden": (32, 32),
+    "gamma": 0.85,
+    "tau": 0.3,
+}
 
 vpg_exits = VPGConfig(
     about="No messages, so no policy can expect more than 0",
@@ -32,16 +39,16 @@ maddpg_speaker = MADDPGConfig(
     target_return=-12,
     total_steps=70_000,
 )
-matd3_spread2 = MATD3Config(
-    about="MATD3, with two agents and two landmarks",
-    **PARTICLES | {"lr": 7e-3},
-    **PAIR,
-    target_return=-11,
-    total_steps=45_000,
-    hidden=(32,),
-    rollout_steps=3,
-    updates_per_round=2,
-    batch_size=48,
+sarnet_exits_matd3 = MATD3Config(
+    about="SARNet, trained by MATD3",
+    **EXITS | {"gamma": 0.3, "lr": 1e-2},
+    **REPLAY,
+    target_return=2.7,
+    channel="sarnet",
+    total_steps=40_000,
+    rollout_steps=2,
+    updates_per_round=1,
+    batch_size=64,
 )
 
 PRESETS: dict[str, Config] = {
@@ -61,12 +68,7 @@ PRESETS: dict[str, Config] = {
         total_steps=60_000,
     ),
     "maddpg_spread2": MADDPGConfig(
-        about="The same with two, to compare its values with MATD3's",
-        **MADDPG | {"batch_size": 128, "updates_per_round": 3},
-        **PAIR,
-        target_return=-11,
-        total_steps=45_000,
-        hidden=(32, 32),
+        about="The same with two, to compare its values with MATD3's", **MADDPG | PAIR, target_return=-13.5
     ),
     "maddpg_speaker": maddpg_speaker,
     "maddpg_speaker_independent": replace(
@@ -82,23 +84,20 @@ PRESETS: dict[str, Config] = {
         target_return=10,
         total_steps=50_000,
     ),
-    "matd3_spread2": matd3_spread2,
-    "matd3_spread2_priority": replace(
-        matd3_spread2, about="Extension: sequences are drawn by priority", priority_alpha=0.6
+    "matd3_spread2": MATD3Config(
+        about="MATD3: two agents cover two landmarks",
+        **PARTICLES | PAIR,
+        target_return=-14.5,
+        rollout_steps=2,
+        updates_per_round=2,
+        batch_size=64,
     ),
     "sarnet_exits": replace(
         vpg_exits, about="SARNet, trained by the policy gradient", target_return=2.7, channel="sarnet"
     ),
-    "sarnet_exits_matd3": MATD3Config(
-        about="SARNet, trained by MATD3",
-        **EXITS | {"gamma": 0.3, "lr": 1e-2},
-        **REPLAY,
-        target_return=2.7,
-        channel="sarnet",
-        total_steps=40_000,
-        rollout_steps=2,
-        updates_per_round=1,
-        batch_size=64,
+    "sarnet_exits_matd3": sarnet_exits_matd3,
+    "sarnet_exits_matd3_priority": replace(
+        sarnet_exits_matd3, about="Extension: sequences are drawn by priority", priority_alpha=0.6
     ),
     "commnet_exits": replace(vpg_exits, about="CommNet: the mean of the others' messages", channel="commnet"),
     "tarmac_exits": replace(

@@ -165,5 +165,5 @@ def maddpg_update(function: Function, rng: RandomState) -> Iterator[Case]:
         inputs |= {"terminated": ~np.any(next_alive, axis=1), "weights": np.linspace(1, 0.4, count)}
         inputs |= {name: draw(rng, count, agents, max(sizes)) for name in ("next_noise", "noise")}
         inputs |= draw_networks(rng, sizes, 1) | SETTINGS | {"lr": 0.5}
-        networks = "logits = obs × weight, and Q = tanh(weight · joint + obs / 2)"
+        networks = "logits = obs × weight, a sample = softmax((logits + noise / 2) / 1.5), and Q = tanh(weight · joint + obs / 2)"
         yield Case(about=f"{about}; {networks}", inputs=inputs, call=call, tags=(LEFT,) * (count > 1))

@@ -27,6 +27,7 @@ from infrastructure.sequence_buffer import STREAMS, Sequences
 
 NETWORKS = (
     "the actor has m′_i = tanh(obs_i + m_i w_i0 + mean(m) / 2) and logits = m′_i w_i; "
+    "a sample = softmax((logits + noise / 2) / 1.5); "
     "a critic has s′ = tanh(obs + s + its first weight) and Q = tanh(weight · joint + s′)"
 )
 

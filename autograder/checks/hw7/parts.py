@@ -49,12 +49,13 @@ def parameter(values: Tensor) -> nn.Parameter:
 
 
 def choices(given: Inputs, *noises: str) -> Any:
-    """Soft samples, which have no ties to break, and whose noise is these inputs in turn."""
+    """Soft samples, which have no ties to break, and whose noise is half of these inputs in turn."""
     from hw7_multi_agent.policies.moves import Choices
 
     moves: Any = Choices(given["available"], temperature=1.5, hard=False)
     turns = itertools.cycle(noises)
     moves.noise = lambda like: given[next(turns)].clone()
+    moves.relaxed = lambda logits, noise: Choices.relaxed(moves, logits, noise / 2)
     return moves
 
 

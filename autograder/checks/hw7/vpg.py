@@ -41,7 +41,7 @@ def encoder(function: Function, rng: RandomState) -> Iterator[Case]:
 
     for about, shape, size, message_size in [
         ("one agent with one unit", (1, 1), 1, 1),
-        ("two agents", (1, 2), 3, 2),
+        ("two agents", (1, 2), 5, 4),
         ("a batch of sequences", (2, 1, 3), 2, 1),
     ]:
         agents, width = shape[-1], 1 if size == 1 else 4

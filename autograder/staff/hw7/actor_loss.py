@@ -55,6 +55,8 @@ return penalty * (squares.sum(-1) * share).sum() - (qs[0] * share).sum()
     },
 }
 
+EQUIVALENT_MUTANTS = {"-1 → 1": "`available` has two axes."}
+
 
 def test_by_hand() -> None:
     qs, logits = (

@@ -61,6 +61,11 @@ return sum((kept * ((q - targets) ** 2 + penalty * q * q)[alive]).mean() for q i
 """,
 }
 
+EQUIVALENT_MUTANTS = {
+    "-1 → 1": "The weights have one axis.",
+    "qs - targets → targets - qs": "The difference is squared.",
+}
+
 
 def test_by_hand() -> None:
     qs, alive = torch.tensor([[[2.0, 9], [0, 4]]]), torch.tensor([[True, False], [True, True]])

@@ -97,7 +97,7 @@ def test_within_an_episode_a_target_holds_the_next_steps_own_value() -> None:
     logits, summaries = (
         net.unroll(batch, batch.state)[0][1:] for net in (agent.target_actor, agent.target_critics)
     )
-    joint = ((logits + noise[:-1]) / 1.5).softmax(-1)[:, :, None]
+    joint = ((logits + noise[:-1] / 2) / 1.5).softmax(-1)[:, :, None]
     first, second = agent.target_critics.value(summaries, joint, torch.ones(2))
     torch.testing.assert_close(
         agent.targets(batch, noise)[:-1], batch.rewards[:-1] + 0.8 * first.minimum(second)

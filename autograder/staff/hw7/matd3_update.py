@@ -70,6 +70,11 @@ ALTERNATIVES = {
     },
 }
 
+EQUIVALENT_MUTANTS = {
+    "sequence_errors(qs, targets, alive) → sequence_errors(targets, qs, alive)": "The error is absolute.",
+    "summaries.detach() → summaries": "It only saves work: the critics' gradients are cleared before their step.",
+}
+
 
 def test_the_critics_fit_their_targets_while_the_rest_waits() -> None:
     drawn = draw_sequences(RandomState(0), ["..", "X."], leaves=False, critics=2)

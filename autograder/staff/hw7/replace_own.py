@@ -67,6 +67,12 @@ return eye * fresh[..., :, None, :] + (1 - eye) * stored[..., None, :, :].detach
 """,
 }
 
+EYE = "torch.eye(stored.shape[-2], dtype=torch.bool"
+EQUIVALENT_MUTANTS = {
+    f"{EYE}, device=stored.device) → {EYE})": "The checks run on the CPU.",
+    "3 → 2": "Only the diagonal of the fresh actions is used, and it is the same either way.",
+}
+
 
 def test_pair_by_pair() -> None:
     stored, fresh = torch.randn(2, 4, 3, 2)

@@ -92,6 +92,14 @@ return {}
     "stopped as if truncated": {"terminated=stops": "terminated=stops & False"},
 }
 
+EQUIVALENT_MUTANTS = {
+    "rollout.terminated | rollout.truncated → rollout.truncated": "When a task terminates, no agent is alive in the next observation.",
+    "rollout.terminated → rollout.truncated": "When a task terminates, no agent is alive in the next observation.",
+    "torch.zeros_like → torch.ones_like": "No sum that is kept bootstraps.",
+    "torch.zeros_like(rewards) → rewards": "No sum that is kept bootstraps.",
+    "values.detach() → values": "The policy-gradient loss stops the advantages' gradient itself.",
+}
+
 
 def test_each_agent_moves_toward_what_paid_it() -> None:
     """In one-step episode n, both agents take action n, and agent n is paid."""
