@@ -48,7 +48,7 @@ def by_pairs(channel: SARNet, thoughts: Thoughts, memory: torch.Tensor) -> torch
 
 
 def timings(agents: int) -> list[float]:
-    settings = SETTINGS | {"env_options": (f"N={agents}",)}
+    settings: dict[str, Any] = {**SETTINGS, "env_options": (f"N={agents}",)}
     trainer = Trainer(VPGConfig(**settings, channel="sarnet"))
     agent: Any = trainer.agent
     rollout, _ = WholeEpisodes(trainer.make_runner(), trainer.device).collect()

@@ -12,16 +12,16 @@ Settings = dict[str, Any]
 
 # A return depends so much on where everything starts that 20 episodes would leave it to luck.
 TEAM: Settings = {"share_weights": True, "lr_schedule": "linear", "eval_episodes": 200}
-EXITS: Settings = {**TEAM, "env": "course/Exits-v0", "gamma": 0.5, "hidden": (32,), "lr": 5e-3}
+EXITS: Settings = {**TEAM, "env": "course/Exits-v0", "hidden": (32,)}
 REPLAY: Settings = {"num_envs": 32, "warm_up_steps": 2000, "tau": 0.1}
-PARTICLES: Settings = {**TEAM, **REPLAY, "gamma": 0.8, "lr": 1e-2}
-MADDPG: Settings = {**PARTICLES, "rollout_steps": 5, "updates_per_round": 4, "batch_size": 256}
+MADDPG: Settings = {**TEAM, **REPLAY, "rollout_steps": 5, "updates_per_round": 4, "batch_size": 256}
 PAIR: Settings = {
     "env": "course/Spread-v0",
     "env_options": ("N=2",),
     "total_steps": 42_000,
     "hidden": (32, 32),
     "gamma": 0.85,
+    "lr": 1e-2,
     "tau": 0.3,
 }
 
@@ -30,19 +30,25 @@ vpg_exits = VPGConfig(
     **EXITS,
     total_steps=75_000,
     num_envs=64,
+    gamma=0.5,
+    lr=5e-3,
     entropy_coef=0.1,
 )
 maddpg_speaker = MADDPGConfig(
     about="MADDPG: a speaker and a listener agree on three words",
-    **MADDPG | {"lr": 7e-3},
+    **MADDPG,
+    gamma=0.8,
+    lr=7e-3,
     env="course/Speaker-v0",
     target_return=-12,
     total_steps=70_000,
 )
 sarnet_exits_matd3 = MATD3Config(
     about="SARNet, trained by MATD3",
-    **EXITS | {"gamma": 0.3, "lr": 1e-2},
+    **EXITS,
     **REPLAY,
+    gamma=0.3,
+    lr=1e-2,
     target_return=2.7,
     channel="sarnet",
     total_steps=40_000,
@@ -66,6 +72,8 @@ PRESETS: dict[str, Config] = {
         env="course/Spread-v0",
         target_return=-17,
         total_steps=60_000,
+        gamma=0.8,
+        lr=1e-2,
     ),
     "maddpg_spread2": MADDPGConfig(
         about="The same with two, to compare its values with MATD3's", **MADDPG | PAIR, target_return=-13.5
@@ -79,14 +87,16 @@ PRESETS: dict[str, Config] = {
     ),
     "maddpg_tag": MADDPGConfig(
         about="Two teams: three predators chase a prey, which learns too",
-        **MADDPG | {"gamma": 0.9, "lr": 5e-3},
+        **MADDPG,
+        gamma=0.9,
+        lr=5e-3,
         env="course/Tag-v0",
         target_return=10,
         total_steps=50_000,
     ),
     "matd3_spread2": MATD3Config(
         about="MATD3: two agents cover two landmarks",
-        **PARTICLES | PAIR,
+        **TEAM | REPLAY | PAIR,
         target_return=-14.5,
         rollout_steps=2,
         updates_per_round=2,

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from gymnasium.spaces import Box
 from matplotlib.figure import Figure
-from torch import nn
+from torch import Tensor, nn
 
 from hw7_multi_agent.critics.calibration import predicted_and_true_values
 from hw7_multi_agent.models.scaling import Scaler, random_play
@@ -27,7 +27,7 @@ from infrastructure.rl_trainer import Trainer
 
 @dataclass(frozen=True, kw_only=True)
 class TeamConfig(Config):
-    # course/Spread-v0, Speaker-v0, Tag-v0 or Exits-v0, or a module with a PettingZoo `parallel_env`.
+    # course/Spread-v0, Speaker-v0, Tag-v0 or Exits-v0, a PettingZoo id, or a module with a `parallel_env`.
     env: str = "course/Spread-v0"
     # The environment's own arguments, each written name=value.
     env_options: tuple[str, ...] = ()
@@ -62,11 +62,14 @@ class TeamConfig(Config):
         with closing(self.make_envs(self.num_envs)) as envs:
             return Scaler(random_play(envs), self.owners(spaces))
 
-    def make_moves(self, spaces: TeamSpaces, **gumbel: Any) -> Moves:
+    def make_moves(self, spaces: TeamSpaces) -> Moves:
         available = torch.tensor(spaces.available)
         if isinstance(spaces.actions, Box):
             return Forces(available, std=self.action_std)
-        return Choices(available, **gumbel)
+        return self.make_choices(available)
+
+    def make_choices(self, available: Tensor) -> Choices:
+        return Choices(available)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,8 +111,8 @@ class CriticConfig(TeamConfig, OffPolicyConfig):
     # The weight of the squared values in the critics' loss.
     q_penalty: float = bounded(1e-3, low=0)
 
-    def make_moves(self, spaces: TeamSpaces, **gumbel: Any) -> Moves:
-        return super().make_moves(spaces, temperature=self.temperature, hard=self.straight_through)
+    def make_choices(self, available: Tensor) -> Choices:
+        return Choices(available, temperature=self.temperature, hard=self.straight_through)
 
     def measure(self, trainer: Trainer) -> Metrics:
         agent: Any = trainer.agent

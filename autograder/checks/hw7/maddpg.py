@@ -160,10 +160,11 @@ def maddpg_update(function: Function, rng: RandomState) -> Iterator[Case]:
         ("agents that leave", (2, 3), [[1, 1], [1, 0], [1, 1], [0, 1]], [[1, 0], [1, 0], [0, 0], [0, 1]]),
     ]:
         count, agents = np.shape(alive)
-        inputs = {"obs": draw_obs(rng, np.array(alive)), "actions": draw_choices(rng, sizes, count)}
+        inputs: Inputs = {"obs": draw_obs(rng, np.array(alive)), "actions": draw_choices(rng, sizes, count)}
         inputs |= {"rewards": draw(rng, count, agents), "next_obs": draw_obs(rng, np.array(next_alive))}
         inputs |= {"terminated": ~np.any(next_alive, axis=1), "weights": np.linspace(1, 0.4, count)}
         inputs |= {name: draw(rng, count, agents, max(sizes)) for name in ("next_noise", "noise")}
         inputs |= draw_networks(rng, sizes, 1) | SETTINGS | {"lr": 0.5}
-        networks = "logits = obs × weight, a sample = softmax((logits + noise / 2) / 1.5), and Q = tanh(weight · joint + obs / 2)"
+        networks = "logits = obs × weight, a sample = softmax((logits + noise / 2) / 1.5), "
+        networks += "and Q = tanh(weight · joint + obs / 2)"
         yield Case(about=f"{about}; {networks}", inputs=inputs, call=call, tags=(LEFT,) * (count > 1))

@@ -24,7 +24,7 @@ from autograder.checks.hw7.parts import (
 from autograder.checks.inputs import draw, ends, tags_of
 from autograder.probes import Case, Function, Inputs, Outputs, WrongType, probe, tensor
 from autograder.updates import PlainSGD, effect_of
-from infrastructure.agent import State
+from infrastructure.agent import Array, State
 from infrastructure.rollout import Rollout
 
 
@@ -57,7 +57,7 @@ def encoder(function: Function, rng: RandomState) -> Iterator[Case]:
         yield Case(about=about, inputs=inputs, call=call, grad=("obs", "hidden", "cell"), tags=tags)
 
 
-def _straddle_zero(inputs: Inputs, name: str, values: np.ndarray) -> None:  # type: ignore[type-arg]
+def _straddle_zero(inputs: Inputs, name: str, values: Array) -> None:
     """Set a layer's bias so that the first sample's outputs alternate in sign, and no output is at a ReLU's kink."""
     sums = np.einsum("...ai,aio->...ao", values, inputs[f"{name}'s weight"])
     first = sums.reshape(-1, *sums.shape[-2:])[0]
@@ -122,7 +122,7 @@ def vpg_update(function: Function, rng: RandomState) -> Iterator[Case]:
         valid, times = ended.cumsum(axis=0) == ended, np.arange(len(ended))[:, None, None]
         padding = ~valid[..., None]  # A new episode has begun there, in which everyone is alive.
         obs, next_obs = (draw_obs(rng, (times + later < np.array(stays)) | padding) for later in (0, 1))
-        inputs = {"obs": obs, "actions": draw_choices(rng, sizes, *valid.shape), "next_obs": next_obs}
+        inputs: Inputs = {"obs": obs, "actions": draw_choices(rng, sizes, *valid.shape), "next_obs": next_obs}
         inputs |= {"rewards": draw(rng, *obs.shape[:-1]) + times, **flags, "valid": valid}
         inputs["stored memory"] = draw(rng, *obs.shape[:-1], scale=0.5) * (times > 0)
         inputs |= {"actor's weight": draw(rng, 2, max(sizes)), "baseline's weight": draw(rng, 2, scale=0.5)}

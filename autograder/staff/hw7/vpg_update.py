@@ -93,8 +93,8 @@ return {}
 }
 
 EQUIVALENT_MUTANTS = {
-    "rollout.terminated | rollout.truncated → rollout.truncated": "When a task terminates, no agent is alive in the next observation.",
-    "rollout.terminated → rollout.truncated": "When a task terminates, no agent is alive in the next observation.",
+    "rollout.terminated | rollout.truncated → rollout.truncated": "Termination leaves nobody alive.",
+    "rollout.terminated → rollout.truncated": "Termination leaves nobody alive.",
     "torch.zeros_like → torch.ones_like": "No sum that is kept bootstraps.",
     "torch.zeros_like(rewards) → rewards": "No sum that is kept bootstraps.",
     "values.detach() → values": "The policy-gradient loss stops the advantages' gradient itself.",

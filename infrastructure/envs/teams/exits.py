@@ -33,7 +33,7 @@ class Exits(ArrayTask):
             np.zeros((count, N), int),
             np.zeros((count, N), int),
         )  # Whom each knows about.
-        self.inside = np.ones((count, N), bool)
+        self.inside: Array = np.ones((count, N), bool)
         self.spaces = TeamSpaces.of([f"agent_{number}" for number in range(N)], [2 * N + 6] * N, [4] * N)
 
     def start(self, copies: Array, rng: np.random.Generator) -> None:
@@ -49,8 +49,8 @@ class Exits(ArrayTask):
     def advance(self, actions: Array) -> tuple[Array, Array]:
         steps = SIDES[actions] * self.inside[..., None]
         self.places += steps
-        self.inside = (abs(self.places) <= WALL).all(axis=-1)
-        return (steps * SIDES[self.sides]).sum(axis=-1, dtype=float), ~self.inside.any(axis=1)
+        self.inside = abs(self.places).max(axis=-1) <= WALL
+        return (steps * SIDES[self.sides]).sum(axis=-1, dtype=float), self.inside.sum(axis=1) == 0
 
     def observe(self) -> Array:
         numbers, noted = np.eye(self.spaces.num_agents), np.take_along_axis(self.sides, self.notes, axis=1)

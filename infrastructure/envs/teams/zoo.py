@@ -43,7 +43,8 @@ class JointEnv(gym.Env[Array, Array]):
         self.team_spaces = TeamSpaces.of(
             [*map(str, self._rows)], [*map(gym.spaces.flatdim, seen)], sizes, continuous=continuous.pop()
         ).with_first_team(first_team)
-        self.observation_space, self.action_space = self.team_spaces.obs, self.team_spaces.actions
+        self.observation_space = self.team_spaces.obs
+        self.action_space: gym.Space[Any] = self.team_spaces.actions
 
     def reset(self, *, seed: int | None = None, options: ByAgent | None = None) -> tuple[Array, ByAgent]:
         obs, _ = self.env.reset(seed=seed)
@@ -113,7 +114,8 @@ class ParallelTask(ParallelEnv):  # type: ignore[misc]
         self.task, self.spaces, self.time_limit = task, task.spaces, time_limit
         self.metadata = {"name": type(task).__name__, "render_modes": ["rgb_array"], "render_fps": render_fps}
         self.render_mode = "rgb_array"
-        self.possible_agents, self.agents = list(self.spaces.names), []
+        self.possible_agents = list(self.spaces.names)
+        self.agents: list[str] = []
         self._seen = [Box(-np.inf, np.inf, (size,)) for size in self.spaces.obs_sizes]
         self._choices: list[gym.Space[Any]] = [Discrete(size) for size in self.spaces.action_sizes]
         self._rng = np.random.default_rng()
