@@ -93,6 +93,7 @@ mbpo_pendulum = MBPOConfig(
     sac_steps=320,
     gamma=0.98,
     tau=0.05,
+    alpha=0.3,  # With less exploration, some seeds settle early on a poor policy.
     eval_episodes=100,  # A return depends so much on the starting angle that 20 would leave it to luck.
 )
 mbpo_reacher = MBPOConfig(

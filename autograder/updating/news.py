@@ -1,11 +1,14 @@
 """Says how each exercise differs between two releases."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from autograder.updating.pieces import DOCSTRING, GIVEN, SIGNATURE, Piece, cut
 from infrastructure.exercises import homework_of
+
+ROUNDING = 2e-5
 
 Files = Mapping[str, bytes]
 
@@ -51,12 +54,23 @@ def _changes(
     for key, what in {SIGNATURE: "signature", DOCSTRING: "docstring", GIVEN: "provided lines"}.items():
         if before and after and _words(before.part(key)) != _words(after.part(key)):
             yield f"its {what} changed"
-    if old["expected"] != new["expected"]:
+    if not _alike(old["expected"], new["expected"]):
         yield "its check changed, so run it again"
-    if old["mistakes"] != new["mistakes"]:
+    if not _alike(old["mistakes"], new["mistakes"]):
         yield "its hints changed"
     if (old["points"], old["track"]) != (new["points"], new["track"]):
         yield f"it is now {'required' if new['track'] == 'core' else 'optional'}, for {new['points']:g} points"
+
+
+def _alike(old: Any, new: Any) -> bool:
+    """References that were recorded on another machine differ in their last digits."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() == new.keys() and all(_alike(old[key], new[key]) for key in old)
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(_alike, old, new))
+    if isinstance(old, int | float) and isinstance(new, int | float):
+        return math.isclose(old, new, rel_tol=ROUNDING, abs_tol=ROUNDING)
+    return old == new
 
 
 def _function(source: str, exercise_id: str) -> Piece | None:
