@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PY := .venv/bin/python
 
-.PHONY: setup demo test test-full generate
+.PHONY: setup demo test lint unit test-full generate
 
 setup: .venv/installed
 
@@ -17,10 +17,15 @@ demo: setup
 	$(PY) hw2_policy_gradient/run_hw2.py ppo_cartpole --gif
 
 test: setup
+	$(MAKE) -j2 lint unit
+
+lint: setup
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
-	$(PY) -m pytest tests autograder -n 2 --dist loadfile
+
+unit: setup
+	$(PY) -m pytest tests autograder -n 2 --dist loadfile --no-loadscope-reorder
 
 test-full: test
 	$(PY) -m pytest tests -m full

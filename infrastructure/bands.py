@@ -20,8 +20,11 @@ FORMAT = 1
 FILE = "bands.json"
 WINDOW = 0.1  # A curve is averaged over this share of the run, since single episodes are noisy.
 FIRST_JUDGED = 0.15  # The share of the run after which it may be warned.
-PACE = 2.0  # Correct code may be this many times slower than the slowest seed, or faster than the fastest.
-MARGIN = 0.2  # Of the task's range of returns.
+PACE = 1.5  # Correct code may be this many times slower than the slowest seed, or faster than the fastest.
+MARGIN_BELOW, MARGIN_ABOVE = (
+    0.15,
+    0.5,
+)  # Of the task's range of returns. Luck is likelier than a bug that helps.
 
 Values = NDArray[np.float64]
 
@@ -41,14 +44,13 @@ class Band:
     high: list[float]
 
     def limits(self, step: float) -> tuple[float, float]:
-        """The returns beyond which a run is far outside: worse than the band has been lately, or better than
-        it will soon be, and by a margin."""
+        """Beyond these a run is far outside: worse than the band was lately, or better than it soon will be."""
         nearby = np.linspace(step / PACE, step * PACE, 50)
         low = np.interp(nearby[nearby <= step], self.steps, self.low).min()
         high = np.interp(nearby, self.steps, self.high).max()
         width = np.interp(step, self.steps, self.high) - np.interp(step, self.steps, self.low)
-        margin = max(MARGIN * self.task_range, width / 2)
-        return float(low - margin), float(high + margin)
+        below, above = (max(margin * self.task_range, width / 2) for margin in (MARGIN_BELOW, MARGIN_ABOVE))
+        return float(low - below), float(high + above)
 
     def warning(self, rows: Sequence[Row], total_steps: int) -> str | None:
         """What to tell a student whose run has come as far as these rows, if anything."""

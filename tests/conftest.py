@@ -15,6 +15,7 @@ settings.register_profile("course", derandomize=True, deadline=None, max_example
 settings.load_profile("course")
 torch.set_num_threads(1)
 
+LONGEST = ("test_gate", "test_term", "test_starter", "test_notebooks", "test_processes", "test_sweep")
 
 # Text, with stderr folded into stdout.
 CAPTURED = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
@@ -34,6 +35,18 @@ def copy_course(destination):
         ".venv", ".git", "runs", "build", "*.egg-info", "__pycache__", ".*_cache", "tests"
     )
     return shutil.copytree(ROOT, destination, ignore=skipped)
+
+
+def keep_only(course, homework):
+    """Take the other homeworks out of a copy, which makes its commands quicker."""
+    for folder in [*course.glob("hw*"), *course.glob("autograder/*/hw*")]:
+        if not folder.name.startswith(f"hw{homework}"):
+            shutil.rmtree(folder)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that two workers finish together."""
+    items.sort(key=lambda item: item.path.stem not in LONGEST)
 
 
 def edit(path, old, new):

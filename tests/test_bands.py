@@ -53,9 +53,9 @@ def test_other_settings_have_no_band():
 @pytest.mark.parametrize(
     "rows",
     [
-        learning(1.6),
+        learning(2.2),
         learning(9),
-        run(lambda progress: 0 if 0.6 < progress < 0.8 else 100 * min(1, 4 * progress)),
+        run(lambda progress: 0 if 0.6 < progress < 0.75 else 100 * min(1, 4 * progress)),
     ],
     ids=["slow", "fast", "a collapse that it recovers from"],
 )

@@ -8,7 +8,7 @@ from autograder.staff.markers import all_blocks
 from autograder.staff.starter import build_starter, with_imports
 from infrastructure.errors import ROOT, CourseError
 from infrastructure.experts import expert_names
-from tests.conftest import edit, python
+from tests.conftest import edit, keep_only, python
 from tests.test_notebooks import execute
 
 QUICK = ["ppo_cartpole", "--total-steps", 64, "--rollout-steps", 8, "--max-episode-steps", 10]
@@ -67,6 +67,7 @@ def test_a_folder_that_is_in_use_is_refused(starter):
 
 def test_a_released_solution_can_be_borrowed_and_the_run_says_so(tmp_path):
     build_starter(tmp_path, [2], solutions=[2])
+    assert not list(tmp_path.rglob("hw3*"))
     for block in all_blocks().values():
         if block.id.startswith("hw2.") and block.id != "hw2.gae":
             shutil.copy(ROOT / block.file, tmp_path / block.file)
@@ -84,10 +85,8 @@ def test_a_released_solution_can_be_borrowed_and_the_run_says_so(tmp_path):
     assert json.loads((tmp_path / "mine/run.json").read_text(encoding="utf-8"))["borrowed"] == ["hw2.gae"]
 
 
-def test_a_later_homework_is_absent_and_an_earlier_one_comes_along(tmp_path):
+def test_an_earlier_homework_comes_along():
     assert with_imports([3]) == [2, 3]
-    build_starter(tmp_path, [2])
-    assert not list(tmp_path.rglob("hw3*"))
 
 
 @pytest.mark.full
@@ -108,6 +107,7 @@ def test_an_exercise_from_an_earlier_homework_is_named_as_such(starter):
 
 
 def test_a_leak_or_a_bad_marker_leaves_no_starter(course):
+    keep_only(course, 2)
     handout = course / "hw2_policy_gradient/README.md"
     edit(handout, "\n", "\n" + all_blocks()["hw2.gae"].code.replace("deltas", "errors"))
     assert (

@@ -4,7 +4,7 @@ import shutil
 import zipfile
 
 from benchmarks.made_up_class import blocks, core, solved_with
-from tests.conftest import edit, python
+from tests.conftest import edit, keep_only, python
 from tests.grading.conftest import CRITIC, EQUATIONS, rows_of, write_tree
 
 SETTINGS = """\
@@ -41,6 +41,7 @@ def move(course, exercise_id, destination):
 
 
 def test_a_term(course, tmp_path):
+    keep_only(course, 2)
     write_tree(course, {"course.toml": SETTINGS})
     inbox, points = tmp_path / "inbox", {own.id: own.points for own in core(2)}
     most = 100 - points["hw2.entropy"] - points["hw2.gae"] + 20.5

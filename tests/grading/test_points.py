@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from autograder.__main__ import main
+from autograder.references import load_references
 from autograder.staff.grading.dates import parse_moment
 from autograder.staff.grading.intake.platforms import Student
 from autograder.staff.grading.points.adjustments import read_adjustments
@@ -168,3 +169,27 @@ def test_the_gradebook_spends_late_days_in_order_and_keeps_namesakes_apart(tmp_p
         ["ben", "", "", "0", "50", "50", "150", "0", "3"],
     ]
     assert "Grade it again with --earlier" in capsys.readouterr().out
+
+
+def test_the_settings_say_what_is_released_and_what_counts(tmp_path):
+    text = '[release]\nhomeworks = [1, 2]\n[hw2]\nuncounted = ["gae"]\npoints = { vtrace = 3 }\n'
+    settings, references = settings_from(text, tmp_path), load_references()
+    assert (settings.release.homeworks, settings.release.solutions) == ((1, 2), ())
+    counts = [
+        settings.homework(2).worth(references[f"hw2.{name}"])[1] for name in ("gae", "vtrace", "returns")
+    ]
+    assert counts == ["uncounted", "required", "required"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[release]\nhomeworks = 2", "must be a list"),
+        ("[release]\nhomeworks = []", "is empty"),
+        ('[hw2]\nuncounted = ["gea"]', "Nearest: hw2.gae"),
+        ('[hw2]\nuncounted = ["gae"]\npoints = { gae = 1 }', "has points too"),
+    ],
+)
+def test_a_doubtful_release_or_choice_of_exercises_is_refused(tmp_path, text, cause):
+    with pytest.raises(CourseError, match=cause):
+        settings_from(text, tmp_path)
