@@ -15,7 +15,7 @@ SUBMISSION, SUBMISSION_FORMAT = "submission.json", 1
 STATE = ".course"
 ORIGINALS = f"{STATE}/originals.json"
 UNFINISHED = f"{STATE}/unfinished.json"
-BINARY = (".png", ".gif", ".safetensors", ".npz", ".jpg", ".pdf", ".zip")
+TEXT = (".py", ".ipynb", ".md", ".json", ".txt", ".toml", "pytest.ini", ".gitignore", "LICENSE")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Originals:
     @classmethod
     def of(cls, files: Mapping[str, bytes]) -> "Originals":
         digests = {name: digest_of(name, data) for name, data in sorted(files.items())}
-        editable = (name for name in digests if not name.endswith(BINARY))
+        editable = (name for name in digests if name.endswith(TEXT))
         texts = {
             name: as_text(files[name])
             for name in editable
@@ -78,6 +78,6 @@ def as_text(data: bytes) -> str:
 
 
 def digest_of(name: str, data: bytes) -> str:
-    if not name.endswith(BINARY):
+    if name.endswith(TEXT):
         data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
     return hashlib.sha256(data).hexdigest()[:24]

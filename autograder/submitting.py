@@ -142,7 +142,11 @@ def _add_runs(standing: Standing, folder: Path, homework: int, scheme: Scheme) -
 def _add_answers(standing: Standing, folder: Path, homework: int, scheme: Scheme) -> None:
     written, report = folder / writeup.FILE, folder / writeup.REPORT
     standing.files |= {path.relative_to(ROOT).as_posix(): path for path in (written, report) if path.exists()}
-    answers = writeup.answers_in(read_text(written)) if written.exists() else {}
+    try:
+        answers = writeup.answers_in(read_text(written)) if written.exists() else {}
+    except CourseError as error:  # No reason to hold up the code, at a deadline.
+        standing.missing.append(str(error))
+        answers = {}
     questions = writeup.questions_in(read_text(folder / "README.md"))
     asked = {name: f"{name} ({points:g} points)" for name, points in scheme.written.items()}
     asked = asked or {name: name for name, question in questions.items() if not question.is_optional}

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 FILE = "writeup.md"
 REPORT = "report.html"
 QUESTION = re.compile(r"^\*\*(Q\d+)\.\*\*\s*(.*?)(?=\n\s*\n|\Z)", re.MULTILINE | re.DOTALL)
-HEADING = re.compile(r"^[ \t]{0,3}#+[ \t]*\**(?:Q|Question)[ \t]*(\d+)\b[.:*]*", re.MULTILINE | re.IGNORECASE)
+HEADING = re.compile(
+    r"^[^\S\n]{0,3}#+[^\S\n]*\**(?:Q|Question)[^\S\n]*(\d+)\b[.:*]*", re.MULTILINE | re.IGNORECASE
+)
 COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 
 
@@ -47,7 +49,7 @@ def answers_in(writeup: str) -> dict[str, str]:
     answers: dict[str, str] = {}
     for name, section in sections_of(COMMENT.sub("", writeup)):
         text = (
-            HEADING.sub("", section, count=1) if name else re.sub(r"\A\s*# Homework.*", "", section)
+            HEADING.sub("", section, count=1) if name else re.sub(r"\A\s*#\sHomework.*", "", section)
         ).strip()
         if text:
             answers[name] = f"{answers.get(name, '')}\n\n{text}".strip()

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from autograder.release import BINARY, FORMAT, RELEASE, Originals, as_text
+from autograder.release import FORMAT, RELEASE, TEXT, Originals, as_text
 from autograder.updating.news import exercise_news
 from autograder.updating.pieces import cut
 from autograder.updating.planning import Plan
@@ -72,7 +72,7 @@ def _require_fresh(source: Path, release: Mapping[str, bytes]) -> None:
     try:
         require_format(source / RELEASE, json.loads(release[RELEASE]).get("format"), FORMAT)
         for name, data in release.items():
-            text = "" if name.endswith(BINARY) else as_text(data)
+            text = as_text(data) if name.endswith(TEXT) else ""
             if name.endswith((".json", ".ipynb")):
                 json.loads(text)
             if (

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.release import BINARY, ORIGINALS, RELEASE, Originals, as_text, digest_of
+from autograder.release import ORIGINALS, RELEASE, TEXT, Originals, as_text, digest_of
 from autograder.updating.documents import merge_notebook, merge_writeup
 from autograder.updating.lines import merge_lines
 from autograder.updating.reading import is_clutter
@@ -107,7 +107,7 @@ class Plan:
             self._set(name, new)
         elif new is None:
             self.notes.append(f"{name} is no longer in the release. It stays, since you changed it.")
-        elif (text := None if name.endswith(BINARY) else self._merged(name, as_text(new))) is not None:
+        elif (text := self._merged(name, as_text(new)) if name.endswith(TEXT) else None) is not None:
             self._set(name, text)
         else:
             self._set(name, new)

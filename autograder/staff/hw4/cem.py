@@ -10,7 +10,7 @@ from autograder.staff.variants import Mistake
 from hw4_model_based.policies.cem import refine_plan, refit_to_elites
 
 DRAWN = "mean[:, None] + std[:, None] * draws"
-CLAMPED, REFIT = f"torch.clamp({DRAWN}, low, high)", "mean, std = refit(plans, score(plans), mean, std)"
+CLAMPED = f"torch.clamp({DRAWN}, low, high)"
 BEST = "plans[torch.arange(len(plans)), {}]"
 
 MISTAKES = [

@@ -7,7 +7,7 @@ import torch
 from autograder.staff.variants import Mistake
 from hw6_inverse_rl.critics.losses import gradient_penalty
 
-BETWEEN, LENGTHS = "(shares * expert_inputs + (1 - shares) * learner_inputs)", "slopes.norm(dim=-1)"
+LENGTHS = "slopes.norm(dim=-1)"
 GRAD = "(slopes,) = torch.autograd.grad(net(between).sum(), between, create_graph=True)"
 
 MISTAKES = [
