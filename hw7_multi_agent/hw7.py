@@ -69,7 +69,7 @@ plt.show()
 check("hw7.encoder", "hw7.action_head", "hw7.vpg_update")
 
 # %%
-alone = {name: train(name, total_steps=10_000) for name in ("vpg_exits_told", "vpg_exits")}
+alone = {name: train(name, total_steps=20_000) for name in ("vpg_exits_told", "vpg_exits")}
 draw_curves(plt.gca(), [Curve(name, run.logger.rows) for name, run in alone.items()])
 plt.show()
 

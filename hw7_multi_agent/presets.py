@@ -63,7 +63,7 @@ PRESETS: dict[str, Config] = {
         about="The policy gradient, when each agent is told its own way out",
         target_return=2.7,
         env_options=("told=True",),
-        total_steps=10_000,
+        total_steps=20_000,
     ),
     "vpg_exits": vpg_exits,
     "maddpg_spread": MADDPGConfig(

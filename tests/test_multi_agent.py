@@ -1,5 +1,6 @@
 """What must be true of homework 7's networks and agents, beyond each exercise's own check."""
 
+import shutil
 import sys
 from dataclasses import replace
 
@@ -9,13 +10,14 @@ import torch
 from PIL import Image
 from torch import nn
 
+from hw7_multi_agent import film
 from hw7_multi_agent.agents.maddpg_agent import MADDPGConfig
 from hw7_multi_agent.agents.matd3_agent import MATD3Config, WithCriticMemory
 from hw7_multi_agent.agents.vpg_agent import VPGConfig
 from hw7_multi_agent.critics.joint_actions import replace_own, told_to_all
 from hw7_multi_agent.models.layers import TeamGRU, TeamLinear, TeamMLP
 from hw7_multi_agent.models.recurrent import Recurrent
-from hw7_multi_agent.pictures import save_attention_gif, watch
+from hw7_multi_agent.pictures import watch
 from hw7_multi_agent.policies.actors import CHANNELS
 from hw7_multi_agent.policies.encoder import Thoughts
 from hw7_multi_agent.policies.moves import Choices, Forces
@@ -267,13 +269,14 @@ def test_a_run_on_mpe2_itself_is_saved_filmed_and_loaded(tmp_path):
     assert load_run(tmp_path, PRESETS).evaluate() == RunFolder(tmp_path).read().eval_return
 
 
-def test_a_stored_run_is_filmed_with_its_attention(tmp_path):
-    trainer = load_run(ROOT / "tests/stored/sarnet-run-format-1", PRESETS)
-    assert trainer.evaluate() > 1
+def test_a_stored_run_is_filmed_with_its_attention(tmp_path, monkeypatch):
+    trainer = load_run(shutil.copytree(ROOT / "tests/stored/sarnet-run-format-1", tmp_path / "run"), PRESETS)
+    assert trainer.evaluate() > 2.7
     moments = watch(trainer)
     save_gif(trainer, tmp_path / "agents.gif")
-    save_attention_gif(trainer, tmp_path / "attention.gif")
-    assert frames_in(tmp_path / "agents.gif") == frames_in(tmp_path / "attention.gif") == len(moments)
+    monkeypatch.setattr(film, "EPISODES", 1)
+    assert film.main([str(tmp_path / "run")]) == 0
+    assert frames_in(tmp_path / "agents.gif") == frames_in(tmp_path / "run/attention.gif") == len(moments)
     np.testing.assert_allclose(moments[0].attention.sum(axis=1), 1, atol=1e-5)
     with trainer.agent.actor.channel_cut():
         np.testing.assert_array_equal(watch(trainer)[0].attention, np.eye(4))

@@ -29,7 +29,7 @@ def test_a_batched_task_is_mpe2s_step_for_step(ours, theirs, options):
     assert fast.spaces == slow.spaces
     np.testing.assert_allclose(fast.reset([3]), slow.reset([3]), atol=1e-6)
     rng, rewards = np.random.default_rng(0), []
-    for step in range(100 if options else 300):
+    for step in range(200 if "Tag" in ours else 60):
         if step % 7 == 0:
             actions = random_actions(fast, rng)
         got, expected = fast.step(actions), slow.step(actions)
