@@ -59,13 +59,10 @@ PLOTS = {
     "critics": panels("Does a critic need to see everyone?", (RETURN, SPEAKER)),
     "particles": panels(
         "Does MADDPG learn to cooperate, and to compete?",
-        (RETURN, ["maddpg_spread"]),
+        (RETURN, ["maddpg_spread2"]),
         (RETURN, ["maddpg_tag"]),
     ),
     "values": Plot("Are the critics right?", PAIRS, values),
-    "priority": panels(
-        "Do priorities help?", (RETURN, ["sarnet_exits_matd3", "sarnet_exits_matd3_priority"]), extension=True
-    ),
     "channels": panels(
         "Which kind of communication works?",
         (RETURN, ["vpg_exits", *TALKERS]),

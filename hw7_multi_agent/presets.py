@@ -66,17 +66,17 @@ PRESETS: dict[str, Config] = {
         total_steps=20_000,
     ),
     "vpg_exits": vpg_exits,
+    "maddpg_spread2": MADDPGConfig(
+        about="MADDPG: two agents cover two landmarks", **MADDPG | PAIR, target_return=-13.5
+    ),
     "maddpg_spread": MADDPGConfig(
-        about="MADDPG: three agents cover three landmarks",
+        about="Extension: three agents cover three, as in mpe2",
         **MADDPG,
         env="course/Spread-v0",
         target_return=-17,
         total_steps=60_000,
         gamma=0.8,
         lr=1e-2,
-    ),
-    "maddpg_spread2": MADDPGConfig(
-        about="The same with two, to compare its values with MATD3's", **MADDPG | PAIR, target_return=-13.5
     ),
     "maddpg_speaker": maddpg_speaker,
     "maddpg_speaker_independent": replace(
@@ -102,15 +102,22 @@ PRESETS: dict[str, Config] = {
         updates_per_round=2,
         batch_size=64,
     ),
+    "matd3_exits_told_priority": replace(
+        sarnet_exits_matd3,
+        about="Extension: MATD3 draws its sequences by priority",
+        env_options=("told=True",),
+        channel="none",
+        total_steps=14_000,
+        priority_alpha=0.6,
+    ),
     "sarnet_exits": replace(
         vpg_exits, about="SARNet, trained by the policy gradient", target_return=2.7, channel="sarnet"
     ),
     "sarnet_exits_matd3": sarnet_exits_matd3,
-    "sarnet_exits_matd3_priority": replace(
-        sarnet_exits_matd3, about="Extension: sequences are drawn by priority", priority_alpha=0.6
+    "commnet_exits": replace(
+        vpg_exits, about="CommNet: the mean of the others' messages, which gets half way", channel="commnet"
     ),
-    "commnet_exits": replace(vpg_exits, about="CommNet: the mean of the others' messages", channel="commnet"),
     "tarmac_exits": replace(
-        vpg_exits, about="TarMAC: dot-product attention", target_return=2.7, channel="tarmac"
+        vpg_exits, about="TarMAC: dot-product attention, with no memory of messages", channel="tarmac"
     ),
 }

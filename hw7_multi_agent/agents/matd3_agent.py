@@ -201,7 +201,7 @@ class MATD3Agent(RecurrentTeam[Sequences]):
         gives summaries, which their `value(summaries, joint, alive)` turns into [K, T, B, A] values.
 
         1. Take one step of `self.critic_optimizer` on the critics' loss at the `stored` actions, against
-           `targets`, with `batch.weights` and `config.q_penalty`.
+           `self.targets(batch, next_noise)`, with `batch.weights` and `config.q_penalty`.
         2. Hand `batch.report_errors` the `sequence_errors` of those same values, from before the step.
         3. Only if `self.updates`, which includes this one, is a multiple of `config.policy_delay`:
            - Sample the actor's actions with `noise`. Unroll the critics again, as they are after their
@@ -215,9 +215,10 @@ class MATD3Agent(RecurrentTeam[Sequences]):
         """
         config, alive = self.config, is_alive(batch.obs)
         stored = self.moves.vectors(batch.actions)  # [T, B, A, U]
-        targets, noise = self.targets(batch, self.moves.noise(stored)), self.moves.noise(stored)
+        next_noise, noise = self.moves.noise(stored), self.moves.noise(stored)
         self.updates.add_(1)
         # BEGIN SOLUTION
+        targets = self.targets(batch, next_noise)
         summaries, _ = self.critics.unroll(batch, batch.state)
         qs = self.critics.value(summaries, told_to_all(stored), alive)
         q_loss = critic_loss(qs, targets, alive=alive, weights=batch.weights, penalty=config.q_penalty)
@@ -229,8 +230,9 @@ class MATD3Agent(RecurrentTeam[Sequences]):
         if self.updates % config.policy_delay == 0:
             logits, _ = self.actor.unroll(batch, batch.state)
             summaries, _ = self.critics.unroll(batch, batch.state)
-            joint = replace_own(stored, self.moves.relaxed(logits, noise))
-            own_qs = self.critics.value(summaries.detach(), joint, alive)
+            own_qs = self.critics.value(
+                summaries.detach(), replace_own(stored, self.moves.relaxed(logits, noise)), alive
+            )
             self.actor_optimizer.zero_grad()
             actor_loss(
                 own_qs, logits, alive=alive, available=self.moves.available, penalty=config.logit_penalty
