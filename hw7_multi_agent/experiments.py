@@ -26,6 +26,7 @@ def values(runs: Runs) -> Figure:
         axes.set_ylabel("discounted return")
     draw_curves(errors, runs.curves(*PAIRS), metric="q_error", title="Predicted less true")
     errors.axhline(0, color="grey", linewidth=1)
+    errors.set_ylim(-1.5, 1.5)  # An untrained critic's error is far larger, and would hide the gap.
     return figure
 
 

@@ -15,15 +15,8 @@ TEAM: Settings = {"share_weights": True, "lr_schedule": "linear", "eval_episodes
 EXITS: Settings = {**TEAM, "env": "course/Exits-v0", "hidden": (32,)}
 REPLAY: Settings = {"num_envs": 32, "warm_up_steps": 2000, "tau": 0.1}
 MADDPG: Settings = {**TEAM, **REPLAY, "rollout_steps": 5, "updates_per_round": 4, "batch_size": 256}
-PAIR: Settings = {
-    "env": "course/Spread-v0",
-    "env_options": ("N=2",),
-    "total_steps": 42_000,
-    "hidden": (32, 32),
-    "gamma": 0.85,
-    "lr": 1e-2,
-    "tau": 0.3,
-}
+SPREAD: Settings = {"env": "course/Spread-v0", "gamma": 0.85, "lr": 1e-2, "tau": 0.3}
+PAIR: Settings = {**SPREAD, "env_options": ("N=2",), "total_steps": 42_000, "hidden": (32, 32)}
 
 vpg_exits = VPGConfig(
     about="No messages, so no policy can expect more than 0",
@@ -67,16 +60,13 @@ PRESETS: dict[str, Config] = {
     ),
     "vpg_exits": vpg_exits,
     "maddpg_spread2": MADDPGConfig(
-        about="MADDPG: two agents cover two landmarks", **MADDPG | PAIR, target_return=-13.5
+        about="MADDPG: two agents cover two landmarks", **MADDPG | PAIR, target_return=-11.5
     ),
     "maddpg_spread": MADDPGConfig(
         about="Extension: three agents cover three, as in mpe2",
-        **MADDPG,
-        env="course/Spread-v0",
+        **MADDPG | SPREAD,
         target_return=-17,
         total_steps=60_000,
-        gamma=0.8,
-        lr=1e-2,
     ),
     "maddpg_speaker": maddpg_speaker,
     "maddpg_speaker_independent": replace(
