@@ -3,18 +3,21 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from infrastructure.config import Config
 from infrastructure.errors import CourseError
 from infrastructure.exercises import homework_of
 from infrastructure.files import read_versioned_json
 from infrastructure.homeworks import homework_folders
 from infrastructure.logger import Row, as_text, return_name, steps_of
+
+if TYPE_CHECKING:
+    from infrastructure.config import Config
 
 FORMAT = 1
 FILE = "bands.json"
@@ -93,10 +96,11 @@ def smoothed(rows: Sequence[Row], total_steps: int) -> tuple[Values, Values]:
     return steps, is_recent @ returns / is_recent.sum(axis=1)
 
 
-def settings_digest(config: Config) -> str:
+def settings_digest(config: "Config | Mapping[str, Any]") -> str:
     """Of all the settings that a learning curve depends on."""
     labels = ("about", "target_return", "eval_episodes")
-    settings = {name: value for name, value in dataclasses.asdict(config).items() if name not in labels}
+    fields = config if isinstance(config, Mapping) else dataclasses.asdict(config)
+    settings = {name: value for name, value in fields.items() if name not in labels}
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -111,7 +115,7 @@ def read_bands(folder: Path) -> dict[str, Band]:
         raise CourseError(f"{path} is damaged. Put the starter's copy back, or delete it.") from error
 
 
-def band_for(preset: str, config: Config) -> Band | None:
+def band_for(preset: str, config: "Config | Mapping[str, Any]") -> Band | None:
     """The preset's band, if it has one and these are its own settings."""
     bands = (read_bands(folder).get(preset) for folder in homework_folders().values())
     return next((band for band in bands if band and band.settings == settings_digest(config)), None)

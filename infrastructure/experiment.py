@@ -169,9 +169,10 @@ def _train(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: 
 
 def _finish(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: RunRecord) -> None:
     trainer.save(trainer.last_good)
-    curve = Curve(record.preset, trainer.logger.rows, record.target_return)
-    title, band = f"{experiment.config.env}, seed {record.seed}", band_for(record.preset, experiment.config)
-    save_figure(plot_curves([curve], title=title, band=band), folder.curve)
+    curve = Curve(
+        record.preset, trainer.logger.rows, record.target_return, band_for(record.preset, experiment.config)
+    )
+    save_figure(plot_curves([curve], title=f"{experiment.config.env}, seed {record.seed}"), folder.curve)
     if record.status == "finished":
         shutil.rmtree(folder.buffer, ignore_errors=True)  # It serves only to resume, and can take gigabytes.
         for name, figure in experiment.config.figures(trainer).items():

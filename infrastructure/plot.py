@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from infrastructure.bands import band_for
 from infrastructure.errors import CourseError, unknown
 from infrastructure.logger import read_metrics
 from infrastructure.plotting import Curve, plot_curves, save_figure
@@ -23,7 +24,8 @@ def load_curves(paths: Sequence[Path]) -> list[Curve]:
         for folder in (RunFolder(record.parent) for record in records):
             record = folder.read()
             label = " ".join([record.preset, *(f"{name}={value}" for name, value in record.changed.items())])
-            curve = Curve(label, read_metrics(folder.metrics), record.target_return)
+            band = band_for(record.preset, record.config)
+            curve = Curve(label, read_metrics(folder.metrics), record.target_return, band)
             key = (label, json.dumps(record.config, sort_keys=True), record.seed)
             if key in curves:
                 print(

@@ -27,6 +27,7 @@ class Curve:
     label: str
     rows: Sequence[Row]
     target: float | None = None
+    band: Band | None = None  # Of correct code. It is drawn where no other preset shares the axes.
 
     def points(self, metric: str) -> list[tuple[int, float]]:
         """The steps at which a metric was logged, each with its value."""
@@ -34,26 +35,20 @@ class Curve:
         return [(steps_of(row), row[name]) for row, name in named if name in row]
 
 
-def plot_curves(
-    curves: Sequence[Curve], *, metric: str = "train_return", title: str = "", band: Band | None = None
-) -> Figure:
+def plot_curves(curves: Sequence[Curve], *, metric: str = "train_return", title: str = "") -> Figure:
     """A figure of `draw_curves`. It is made without pyplot, so it needs no display."""
     figure = Figure(figsize=(7, 4), layout="constrained")
-    draw_curves(figure.subplots(), curves, metric=metric, title=title, band=band)
+    draw_curves(figure.subplots(), curves, metric=metric, title=title)
     return figure
 
 
 def draw_curves(
-    axes: Axes,
-    curves: Sequence[Curve],
-    *,
-    metric: str = "train_return",
-    title: str = "",
-    band: Band | None = None,
+    axes: Axes, curves: Sequence[Curve], *, metric: str = "train_return", title: str = ""
 ) -> None:
-    """For each label, the mean over its runs, shaded from the lowest run to the highest. `band` goes behind."""
+    """For each label, the mean over its runs, shaded from the lowest run to the highest."""
     drawn = [curve for curve in curves if curve.points(metric)]
     lines, labels = list[Artist](), list[str]()
+    band = drawn[0].band if len({curve.label for curve in drawn}) == 1 else None
     if band is not None and metric == "train_return":
         lines.append(
             axes.fill_between(band.steps, band.low, band.high, color="grey", alpha=0.25, linewidth=0)

@@ -15,6 +15,7 @@ from infrastructure.exercises import swapped
 from infrastructure.experiment import Experiment, run_experiment
 from infrastructure.homeworks import homework_folders
 from infrastructure.plotting import Curve, plot_curves
+from infrastructure.run_folder import as_stored
 
 TOTAL = 1000
 
@@ -73,7 +74,7 @@ def test_a_flat_run_is_warned_early_and_pointed_to_the_checks():
 
 
 def test_the_band_is_drawn_behind_the_curve():
-    (axes,) = plot_curves([Curve("mine", learning(2))], band=BAND).axes
+    (axes,) = plot_curves([Curve("mine", learning(2), band=BAND)]).axes
     assert "correct code (3 seeds" in axes.get_legend().get_texts()[0].get_text()
     assert axes.collections[0].get_zorder() < axes.lines[0].get_zorder()
 
@@ -93,3 +94,12 @@ def test_a_damaged_file_of_bands_is_named(tmp_path):
     (folder / "bands.json").write_text('{"format": 1, "bands": {"a": {}}}', encoding="utf-8")
     with pytest.raises(CourseError, match=r"bands\.json is damaged"):
         read_bands(folder)
+
+
+def test_a_stored_runs_settings_find_the_same_band():
+    preset = PRESETS["ppo_cartpole"]
+    assert (
+        band_for("ppo_cartpole", as_stored(dataclasses.asdict(preset)))
+        == band_for("ppo_cartpole", preset)
+        is not None
+    )

@@ -60,7 +60,14 @@ class Agent:
         # END SOLUTION
 '''
 LOSS, UPDATE = 'raise Unsolved("hw9.loss")', 'raise Unsolved("hw9.update")'
-EXTRA = '\n\n@exercise("hw9.extra")\ndef extra():\n    # BEGIN SOLUTION\n    raise Unsolved("hw9.extra")\n    # END SOLUTION\n'
+EXTRA = """
+
+@exercise("hw9.extra")
+def extra():
+    # BEGIN SOLUTION
+    raise Unsolved("hw9.extra")
+    # END SOLUTION
+"""
 
 WORK = {
     "a block": (LOSS, "total = x.sum()\n\n    return total  # Mine."),

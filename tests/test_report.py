@@ -111,7 +111,8 @@ def test_each_figure_of_a_handout_is_a_plot_and_a_required_one_needs_no_extensio
 
 
 def test_a_digest_follows_the_code_and_its_helpers_but_not_comments_or_other_exercises(tmp_path):
-    source = 'K = 1\ndef helper(): return K\n@exercise("a")\ndef a(): return helper() + b()\n@exercise("b")\ndef b(): return 2\n'
+    source = 'K = 1\ndef helper(): return K\n@exercise("a")\ndef a(): return helper() + b()\n'
+    source += '@exercise("b")\ndef b(): return 2\n'
 
     def digest(old="", new=""):
         (tmp_path / "a.py").write_text(source.replace(old, new, 1), encoding="utf-8")

@@ -35,11 +35,11 @@ def update(tree: Path, source: Path, *, allow_older: bool = False) -> str:
             raise CourseError(
                 f"You have taken in a later release than {source}. To go back, add --allow-older."
             )
-        plan = Plan(tree, originals, release)
+        references, work = _read(tree, "autograder/references/*/*.json"), _read(tree, "hw[0-9]*_*/**/*")
+        plan = Plan(tree, originals, references, release)
         plan.make()
         if not plan.changes:
             return "Your tree is up to date."
-        references, work = _read(tree, "autograder/references/*/*.json"), _read(tree, "hw[0-9]*_*/**/*")
         texts = {name: data.decode("utf-8", "replace").replace("\r\n", "\n") for name, data in work.items()}
         news = exercise_news(references, release, texts | originals.texts)
         backup = apply(tree, plan.changes, also_keep=work)

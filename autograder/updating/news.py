@@ -15,7 +15,7 @@ Files = Mapping[str, bytes]
 
 def exercise_news(old_references: Files, new: Files, old_texts: Mapping[str, str]) -> list[str]:
     """A line for each exercise that changed, and one for each new homework."""
-    before, after = _references(old_references), _references(new)
+    before, after = references_in(old_references), references_in(new)
     known = set(map(homework_of, before))
     news = [
         f"Homework {number} is new, with {sum(homework_of(name) == number for name in after)} exercises."
@@ -32,7 +32,7 @@ def exercise_news(old_references: Files, new: Files, old_texts: Mapping[str, str
     ]
 
 
-def _references(files: Files) -> dict[str, dict[str, Any]]:
+def references_in(files: Files) -> dict[str, dict[str, Any]]:
     found = {}
     for name, data in sorted(files.items()):
         if name.startswith("autograder/references/") and name.endswith(".json"):

@@ -9,7 +9,7 @@ from pathlib import Path
 from autograder.release import ORIGINALS, RELEASE, TEXT, Originals, as_text, digest_of
 from autograder.updating.documents import merge_notebook, merge_writeup
 from autograder.updating.lines import merge_lines
-from autograder.updating.reading import is_clutter
+from autograder.updating.news import references_in
 from autograder.updating.sources import merge_sources
 from autograder.updating.transaction import contents
 from infrastructure import writeup
@@ -20,13 +20,17 @@ HOMEWORK = re.compile(r"(?:released/|autograder/(?:checks|references)/)?hw(\d+)(
 
 @dataclass
 class Plan:
-    """Attributes:
-    changes: each file's new contents, or None to delete it.
-    notes: what the student should look at afterwards.
+    """An update of one tree.
+
+    Attributes:
+        references: the tree's own, by their paths.
+        changes: each file's new contents, or None to delete it.
+        notes: what the student should look at afterwards.
     """
 
     tree: Path
     originals: Originals
+    references: Mapping[str, bytes]
     release: Mapping[str, bytes]
     changes: dict[str, bytes | None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -60,23 +64,14 @@ class Plan:
             self._set(ORIGINALS, json.dumps(kept.to_json(), indent=2, ensure_ascii=False) + "\n")
 
     def _handed_out(self, homeworks: set[str]) -> list[str]:
-        """With no record, the references at least are known to be the staff's."""
-        references = (
-            path for n in homeworks for path in self.tree.glob(f"autograder/references/hw{n}/*.json")
-        )
-        known = [*self.originals.digests, *(path.relative_to(self.tree).as_posix() for path in references)]
-        if not self.originals.digests:  # And so is any file with an exercise in it.
-            for path in (path for n in homeworks for path in self.tree.glob(f"hw{n}_*/**/*.py")):
-                name = path.relative_to(self.tree)
-                if not any(map(is_clutter, name.parts)) and self._is_exercise_file(name.as_posix()):
-                    known.append(name.as_posix())
-        return known
-
-    def _is_exercise_file(self, name: str) -> bool:
-        mention = f'"file": "{name}"'.encode()
-        return any(
-            mention in path.read_bytes()[:400] for path in self.tree.glob("autograder/references/*/*.json")
-        )
+        """With no record, the references at least are known to be the staff's, and so are the files that they name."""
+        if self.originals.digests:
+            return list(self.originals.digests)
+        files = [
+            *self.references,
+            *(reference["file"] for reference in references_in(self.references).values()),
+        ]
+        return [name for name in files if (match := HOMEWORK.match(name)) and match[1] in homeworks]
 
     def _merge_sources(self, names: list[str], fresh: Originals) -> None:
         base, new = (

@@ -39,13 +39,8 @@ def has_work(exercise: Piece) -> bool:
 
 @dataclass
 class _Merger:
-    """Attributes:
-    used: the words in the lines that the student wrote.
-    provided: the names that the new module defines or imports.
-    """
-
-    used: set[str]
-    provided: set[str]
+    used: set[str]  # The words in the lines that the student wrote.
+    provided: set[str]  # The names that the new module defines or imports.
     overruled: list[str] = field(default_factory=list)
 
     def parts(self, base: Piece | None, mine: Piece, new: Piece, *, place: str) -> Piece:

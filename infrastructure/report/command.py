@@ -37,7 +37,7 @@ def main(homework: str, argv: Sequence[str]) -> int:
 
     plots: Mapping[str, Plot] = importlib.import_module(f"{homework}.experiments").PLOTS
     wanted = [plot for plot in plots.values() if args.extensions or not plot.extension]
-    collection = Collection(_presets(number, wanted), options.borrow)
+    collection = Collection(number, _presets(number, wanted), options.borrow)
     stand_ins = released_solutions(options.borrow)
     variants = dict.fromkeys(as_variant(trial, collection.presets) for plot in wanted for trial in plot.needs)
     jobs = [(variant, seed) for variant in variants for seed in options.seeds]
@@ -67,10 +67,13 @@ def main(homework: str, argv: Sequence[str]) -> int:
 
 
 def _presets(number: int, plots: Sequence[Plot]) -> dict[str, Config]:
-    """The homework's own, and earlier ones only if a plot needs one: a fault there should not stop this."""
-    own = all_presets([number])
+    """The homework's own, and earlier ones only as far as a plot needs: a fault there should not stop this."""
+    presets = all_presets([number])
     names = {trial if isinstance(trial, str) else trial.preset for plot in plots for trial in plot.needs}
-    return own if names <= own.keys() else all_presets(range(number + 1))
+    for earlier in range(1, number):
+        if not names <= presets.keys():
+            presets |= all_presets([earlier])
+    return presets
 
 
 def _draw(plot: Plot, runs: Runs) -> Drawn:

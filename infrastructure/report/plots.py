@@ -13,10 +13,12 @@ RETURN = "train_return"
 
 @dataclass(frozen=True)
 class Plot:
-    """Attributes:
-    title: the question that the plot answers.
-    needs: all that `draw` will ask for, so that it can be trained beforehand, side by side.
-    extension: whether it needs an optional exercise. A report leaves such plots out unless asked.
+    """One figure of a handout, and of a report.
+
+    Attributes:
+        title: the question that it answers.
+        needs: all that `draw` will ask for, so that it can be trained beforehand, side by side.
+        extension: whether it needs an optional exercise. A report leaves such plots out unless asked.
     """
 
     title: str

@@ -49,10 +49,7 @@ def as_variant(trial: Trial, presets: Mapping[str, Config]) -> Variant:
 
 @dataclasses.dataclass(frozen=True)
 class Runs:
-    """Attributes:
-    seeds: those to draw.
-    find: gives the folder of a finished run, for a variant and a seed.
-    """
+    """The runs on some seeds. `find` gives the folder of a finished one, for a variant and a seed."""
 
     presets: Mapping[str, Config]
     seeds: Sequence[int]

@@ -12,6 +12,7 @@ from infrastructure.config import Config
 from infrastructure.errors import CourseError, describe_crash, student_frames
 from infrastructure.executors import open_executor
 from infrastructure.experiment import Experiment, run_experiment, stored_config
+from infrastructure.homeworks import all_presets
 from infrastructure.provenance import code_digests
 from infrastructure.report.runs import Variant
 from infrastructure.run_folder import RunFolder, RunRecord, run_summary, unused_folder
@@ -23,6 +24,7 @@ Job = tuple[Variant, int]
 class Collection:
     """The finished run of each variant and seed, or else why there is none."""
 
+    homework: int
     presets: Mapping[str, Config]
     borrow: tuple[str, ...] = ()
     folders: dict[Job, RunFolder] = dataclasses.field(default_factory=dict)
@@ -45,7 +47,7 @@ class Collection:
     def train(self, jobs: Sequence[Job], *, workers: int | None = None) -> None:
         """Train side by side. A run that fails costs only itself."""
         with open_executor(workers=workers) as executor:
-            waiting = {executor.submit(_train, self._experiment(*job)): job for job in jobs}
+            waiting = {executor.submit(_train, self.homework, self._experiment(*job)): job for job in jobs}
             for count, future in enumerate(as_completed(waiting), start=1):
                 variant, seed = job = waiting[future]
                 try:
@@ -84,8 +86,9 @@ class Collection:
         )
 
 
-def _train(experiment: Experiment) -> Path:
+def _train(homework: int, experiment: Experiment) -> Path:
     try:
+        all_presets([homework])  # So that this process knows every exercise that may be borrowed.
         with contextlib.redirect_stdout(io.StringIO()):
             run_experiment(experiment)
     except CourseError as error:
