@@ -1,0 +1,77 @@
+"""hw5.cql_penalty"""
+
+import math
+
+import torch
+
+from autograder.staff.variants import Mistake
+from hw5_exploration.critics.offline_losses import conservative_penalty
+
+SOFT, DATA = "torch.logsumexp(q / temperature, dim=-1)", "taken(q, actions)"
+
+MISTAKES = [
+    Mistake(
+        "penalty-negated", "the data's actions are pushed down, and the others up.", {"return (": "return -("}
+    ),
+    Mistake(
+        "cql-temperature-not-multiplied-back",
+        "the first term is not multiplied by T again.",
+        {"temperature * ": ""},
+    ),
+    Mistake("temperature-ignored", "T is never used.", {"temperature * ": "", " / temperature": ""}),
+    Mistake(
+        "temperature-inverted",
+        "the values are multiplied by T, where they should be divided.",
+        {"temperature * ": "1 / temperature * ", "q / ": "q * "},
+    ),
+    Mistake(
+        "cql-naive-logsumexp",
+        "the exponentials are taken as they are written, and overflow.",
+        {SOFT: "(q / temperature).exp().sum(-1).log()"},
+    ),
+    Mistake(
+        "cql-subtracts-all-action-values",
+        "every action's value is subtracted, and not just that of the data's.",
+        {DATA: "q"},
+        {DATA: "q.mean(-1)"},
+    ),
+    Mistake(
+        "data-term-missing",
+        "nothing pushes the data's actions up, so every value would sink.",
+        {f" - {DATA}": ""},
+    ),
+    Mistake(
+        "one-term-detached",
+        "one of the two terms carries no gradient.",
+        {DATA: DATA + ".detach()"},
+        {SOFT: SOFT + ".detach()"},
+    ),
+    Mistake(
+        "hard-maximum", "this is the maximum, and not the soft one.", {SOFT: "(q / temperature).amax(-1)"}
+    ),
+    Mistake(
+        "sum-over-the-batch",
+        "the sum inside the logarithm runs over the batch, and not over the actions.",
+        {"dim=-1": "dim=0"},
+    ),
+    Mistake("penalty-summed", "the penalty is summed over the batch.", {".mean()": ".sum()"}),
+    Mistake(
+        "whole-columns-taken", "each state is paired with every state's action.", {DATA: "q[:, actions]"}
+    ),
+]
+
+ALTERNATIVES = {
+    "a cross-entropy": "return temperature * torch.nn.functional.cross_entropy(q / temperature, actions)",
+    "the maximum taken out first": """\
+top = q.max(1).values
+rest = ((q - top[:, None]) / temperature).exp().sum(1).log()
+return (top + temperature * rest).mean() - q[torch.arange(len(q)), actions].mean()""",
+}
+
+
+def test_equal_values_cost_the_log_of_their_number_and_a_clear_best_action_nothing() -> None:
+    first = torch.tensor([0])
+    assert math.isclose(
+        conservative_penalty(torch.full((1, 4), 7.0), first, temperature=0.5), math.log(2), rel_tol=1e-5
+    )
+    assert conservative_penalty(torch.tensor([[500.0, 0.0]]), first, temperature=1) == 0

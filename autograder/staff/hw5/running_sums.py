@@ -1,0 +1,79 @@
+"""hw5.running_sums"""
+
+import torch
+
+from autograder.staff.variants import Mistake
+from hw5_exploration.bonuses.scaling import running_sums
+
+STEP = "gamma * previous + bonus"
+
+MISTAKES = [
+    Mistake(
+        "previous-sum-ignored",
+        "each rollout starts again from zero.",
+        {"sums = []": "sums, previous = [], 0"},
+    ),
+    Mistake(
+        "rnd-return-filter-over-envs",
+        "the sum runs across the environments, and not through time.",
+        {
+            "in bonuses": "in bonuses.T",
+            "stack(sums)": "stack(sums).T",
+            "sums = []": "sums, previous = [], previous[0]",
+        },
+        {"in bonuses": "in bonuses.T", "stack(sums)": "stack(sums).T"},
+    ),
+    Mistake(
+        "summed-backward",
+        "the sum runs backward, as a return does. This one looks at the past.",
+        {"in bonuses": "in bonuses.flip(0)", "(sums)": "(sums[::-1])"},
+    ),
+    Mistake("no-discount", "γ is never used.", {"gamma * ": ""}),
+    Mistake(
+        "bonus-discounted",
+        "the new bonus is discounted.",
+        {STEP: "gamma * (previous + bonus)"},
+        {STEP: "previous + gamma * bonus"},
+    ),
+    Mistake(
+        "moving-average",
+        "the bonus is weighted by 1 − γ, which gives an average and not a sum.",
+        {"+ bonus": "+ (1 - gamma) * bonus"},
+    ),
+    Mistake(
+        "sum-not-carried",
+        "every step adds to the old sum, and not to the last step's.",
+        "return gamma * previous + bonuses",
+    ),
+    Mistake(
+        "only-the-last-sum", "only the last step's sums are returned.", {"torch.stack(sums)": "previous"}
+    ),
+    Mistake(
+        "sums-share-memory",
+        "the sum is changed in place, so every row is the same tensor.",
+        {f"previous = {STEP}": "previous.mul_(gamma).add_(bonus)"},
+    ),
+    Mistake(
+        "one-step-late",
+        "each row holds the sum from before its step.",
+        {"sums = []": "sums = [previous]", "(sums)": "(sums[:-1])"},
+    ),
+]
+
+ALTERNATIVES = {
+    "a matrix of discounts": """\
+t = torch.arange(len(bonuses) + 1)
+weights = (gamma ** (t[:, None] - t).clamp(min=0)).tril()
+return (weights @ torch.cat([previous[None], bonuses]))[1:]""",
+    "in a copy": """\
+out = bonuses.clone()
+for t in range(len(out)):
+    out[t] += gamma * (out[t - 1] if t else previous)
+return out""",
+}
+
+
+def test_a_constant_bonus_gives_the_geometric_series() -> None:
+    sums = running_sums(torch.ones(5, 1), torch.zeros(1), gamma=0.5)[:, 0]
+    torch.testing.assert_close(sums, 2 - 0.5 ** torch.arange(5.0))
+    assert running_sums(torch.ones(3, 1), torch.tensor([2.0]), gamma=0.5).eq(2).all()

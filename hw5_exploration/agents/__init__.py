@@ -1,0 +1,1 @@
+"""Wrappers round the earlier homeworks' agents, and the offline agents."""

@@ -1,0 +1,68 @@
+"""AWAC (Nair et al., 2020): an actor-critic whose actor only ever copies actions from the data."""
+
+from dataclasses import dataclass
+
+import torch
+
+from hw2_policy_gradient.critics.value_critic import value_loss
+from hw3_q_actor_critic.critics.targets import polyak_update
+from hw5_exploration.agents.weighted_agent import WeightedAgent, WeightedConfig
+from hw5_exploration.critics.offline_losses import taken
+from hw5_exploration.policies.extraction import advantage_weighted_loss
+from infrastructure.agent import Metrics
+from infrastructure.envs import Spaces
+from infrastructure.exercises import exercise
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.replay_buffer import Batch
+
+
+@dataclass(frozen=True, kw_only=True)
+class AWACConfig(WeightedConfig):
+    def make_agent(
+        self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+    ) -> "AWACAgent":
+        return AWACAgent(*self.make_networks(spaces, device), make_optimizer, self)
+
+
+class AWACAgent(WeightedAgent[AWACConfig]):
+    @exercise(
+        "hw5.awac_update",
+        needs=["hw2.distribution", "hw2.value_loss", "hw3.polyak", "hw5.weighted_likelihood"],
+    )
+    def update(self, batch: Batch) -> Metrics:
+        """Take one gradient step on the critic and the policy together, and move the target network.
+
+        There are few actions, so each mean over the policy is an exact sum, and nothing is sampled.
+        `self.policy.distribution(obs)` is a `Categorical`, whose `probs` are [B, A]. With γ = `batch.discounts`,
+
+            y = r + γ (1 − terminated) Σ_b π(b | s′) Q_target(s′, b)
+            A = Q(s, a) − Σ_b π(b | s) Q(s, b)
+
+        1. Find y and A from the networks as they are before the step. Neither carries a gradient.
+        2. Take one step of `self.optimizer` on the sum of two losses: the mean of (Q(s, a) − y)², and the
+           advantage-weighted loss, with `config.temperature` and `config.max_weight`.
+        3. Then move `self.target_net` toward `self.q_net` by `config.tau`.
+
+        Returns:
+            A dict of numbers or scalar tensors to log. Which ones is up to you. The batch stays unchanged,
+            and its `weights` play no part.
+        """
+        config = self.config
+        weighting = {"temperature": config.temperature, "max_weight": config.max_weight}
+        # BEGIN SOLUTION
+        with torch.no_grad():
+            next_probs = self.policy.distribution(batch.next_obs).probs
+            next_values = (next_probs * self.target_net(batch.next_obs)).sum(dim=-1)
+            targets = batch.rewards + batch.discounts * ~batch.terminated * next_values
+        distribution, all_q = self.policy.distribution(batch.obs), self.q_net(batch.obs)
+        q = taken(all_q, batch.actions)
+        advantages = q - (distribution.probs * all_q).sum(dim=-1)
+        q_loss = value_loss(q, targets)
+        policy_loss = advantage_weighted_loss(distribution.log_prob(batch.actions), advantages, **weighting)
+
+        self.optimizer.zero_grad()
+        (q_loss + policy_loss).backward()
+        self.optimizer.step()
+        polyak_update(self.q_net, self.target_net, tau=config.tau)
+        return {"q_loss": q_loss, "policy_loss": policy_loss}
+        # END SOLUTION

@@ -1,0 +1,84 @@
+"""Implicit Q-learning (Kostrikov et al., 2022), which never asks the value of an action outside the data."""
+
+from dataclasses import dataclass
+
+import torch
+
+from hw2_policy_gradient.critics.value_critic import ValueCritic, value_loss
+from hw3_q_actor_critic.critics.targets import polyak_update
+from hw5_exploration.agents.weighted_agent import WeightedAgent, WeightedConfig
+from hw5_exploration.critics.offline_losses import expectile_loss, taken
+from hw5_exploration.policies.extraction import advantage_weighted_loss
+from infrastructure.agent import Metrics
+from infrastructure.config import bounded
+from infrastructure.envs import Spaces
+from infrastructure.exercises import exercise
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.pytorch_util import build_mlp
+from infrastructure.replay_buffer import Batch
+
+
+@dataclass(frozen=True, kw_only=True)
+class IQLConfig(WeightedConfig):
+    # How far V leans toward the best actions in the data. At 0.5 it is their mean.
+    expectile: float = bounded(0.9, 1e-3, 0.999)
+
+    def make_agent(
+        self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+    ) -> "IQLAgent":
+        net = build_mlp(spaces.obs_size, 1, self.hidden, output_gain=0.1, activation=torch.nn.ReLU)
+        v_net = ValueCritic(net).to(device)
+        return IQLAgent(*self.make_networks(spaces, device), make_optimizer, self, v_net=v_net)
+
+
+class IQLAgent(WeightedAgent[IQLConfig]):
+    """`v_net` takes [B, D] observations, and gives [B] values."""
+
+    v_net: ValueCritic
+
+    @exercise(
+        "hw5.iql_update",
+        needs=[
+            "hw2.distribution",
+            "hw2.value_loss",
+            "hw3.polyak",
+            "hw5.weighted_likelihood",
+            "hw5.expectile_loss",
+        ],
+    )
+    def update(self, batch: Batch) -> Metrics:
+        """Take one gradient step on V, Q and the policy together, and move the target network.
+
+        With γ = `batch.discounts`, and the networks as they are before the step,
+
+            u = Q_target(s, a) − V(s)
+            y = r + γ (1 − terminated) V(s′)
+
+        1. Take one step of `self.optimizer` on the sum of three losses, each of which trains one network:
+           - V: the expectile loss of u, with `config.expectile`;
+           - Q: the mean of (Q(s, a) − y)², with no gradient through y;
+           - the policy: the advantage-weighted loss, with u as the advantages, `config.temperature` and
+             `config.max_weight`. `self.policy.distribution(obs)` is a `Categorical`.
+        2. Then move `self.target_net` toward `self.q_net` by `config.tau`.
+
+        Returns:
+            A dict of numbers or scalar tensors to log. Which ones is up to you. The batch stays unchanged,
+            and its `weights` play no part.
+        """
+        config = self.config
+        weighting = {"temperature": config.temperature, "max_weight": config.max_weight}
+        # BEGIN SOLUTION
+        with torch.no_grad():
+            targets = batch.rewards + batch.discounts * ~batch.terminated * self.v_net(batch.next_obs)
+        errors = taken(self.target_net(batch.obs), batch.actions) - self.v_net(batch.obs)
+        v_loss = expectile_loss(errors, expectile=config.expectile)
+        q_loss = value_loss(taken(self.q_net(batch.obs), batch.actions), targets)
+        log_probs = self.policy.distribution(batch.obs).log_prob(batch.actions)
+        policy_loss = advantage_weighted_loss(log_probs, errors, **weighting)
+
+        self.optimizer.zero_grad()
+        (v_loss + q_loss + policy_loss).backward()
+        self.optimizer.step()
+        polyak_update(self.q_net, self.target_net, tau=config.tau)
+        return {"v_loss": v_loss, "q_loss": q_loss, "policy_loss": policy_loss}
+        # END SOLUTION

@@ -1,0 +1,74 @@
+"""Learning from a dataset, and then, if steps are left, from the environment as well."""
+
+from dataclasses import dataclass
+
+import torch
+
+from hw1_imitation.agents.bc_agent import BCAgent, build_bc_agent
+from hw5_exploration.data.sources import dataset_for
+from infrastructure.collectors import FixedSteps
+from infrastructure.config import bounded
+from infrastructure.datasets import Dataset, DatasetSampler
+from infrastructure.envs import Spaces
+from infrastructure.errors import CourseError
+from infrastructure.off_policy import OffPolicyConfig
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.replay_buffer import ReplayBuffer, Store
+from infrastructure.rl_trainer import Trainer
+from infrastructure.rollout import Rollout
+
+VALIDATION_EPISODES = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class OfflineConfig(OffPolicyConfig):
+    # What to learn from: random, explored, mixed (both), a .safetensors or .npz file, or minari:ID.
+    data: str = "mixed"
+    # Keep only this many of its episodes, evenly spread. None keeps all.
+    data_episodes: int | None = bounded(None, low=1)
+    # Updates on the data alone. The rest of --total-steps fine-tunes online. None means that all are offline.
+    offline_steps: int | None = bounded(None, low=0)
+    # Steps that fine-tuning takes with the offline policy, before it learns again.
+    warm_up_steps: int = bounded(0, low=0)
+    # Transitions that fine-tuning keeps, with the dataset's among them.
+    buffer_size: int = bounded(100_000, low=1)
+
+    def make_store(self, spaces: Spaces, device: torch.device) -> Store:
+        if self.normalize_obs or self.normalize_rewards or self.clip_rewards:
+            raise CourseError("A dataset is used as it is. Turn --normalize-* and --clip-rewards off.")
+        return ReplayBuffer(
+            spaces, capacity=self.buffer_size, num_envs=self.num_envs, gamma=self.gamma, device=device
+        )
+
+    def train(self, trainer: Trainer) -> None:
+        store, data = trainer.store, dataset_for(self.data, self, episodes=self.data_episodes)
+        sampler = DatasetSampler(data, gamma=self.gamma, device=trainer.device)
+        trainer.offline(
+            sampler, batch_size=self.batch_size, episodes=VALIDATION_EPISODES, until=self.offline_steps
+        )
+        if trainer.steps >= self.total_steps:
+            return
+        assert store is not None
+        if not len(store):  # A resumed run's buffer holds the data already.
+            store.add(dealt_out(data, self.num_envs))
+        trainer.off_policy(
+            FixedSteps(trainer.make_runner(), torch.device("cpu"), steps=self.rollout_steps),
+            warm_up_steps=self.warm_up_steps,
+            updates=self.updates_per_round,
+            batch_size=self.batch_size,
+        )
+
+
+def dealt_out(data: Dataset, num_envs: int) -> Rollout:
+    """The steps dealt into a column for each environment, as a buffer takes them. The first few fill the last row."""
+    rows = torch.arange(len(data) + -len(data) % num_envs).reshape(-1, num_envs) % len(data)
+    streams = {name: torch.tensor(values)[rows] for name, values in data.arrays().items()}
+    return Rollout(**streams, valid=torch.ones_like(rows, dtype=torch.bool), state={}, extras={})
+
+
+@dataclass(frozen=True, kw_only=True)
+class OfflineBCConfig(OfflineConfig):
+    """Homework 1's cloning, as the baseline."""
+
+    def make_agent(self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device) -> BCAgent:
+        return build_bc_agent(spaces, self.hidden, make_optimizer, device, likelihood=True)

@@ -1,0 +1,125 @@
+"""RND's PPO (Burda et al., 2019), made of your PPO from homework 2 and two value heads."""
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor, nn
+
+from hw2_policy_gradient.agents.ppo_agent import PPOAgent, PPOConfig
+from hw2_policy_gradient.critics.value_critic import ValueCritic, gae
+from hw2_policy_gradient.policies.mlp_policy import MLPPolicy, build_policy
+from hw5_exploration.agents.composition import Wrapper, joined
+from hw5_exploration.bonuses.curiosity import BonusConfig, Curiosity
+from hw5_exploration.critics.two_heads import HeadsLoss, TwoHeads, build_heads, intrinsic_advantages
+from infrastructure.agent import Agent, Metrics
+from infrastructure.collectors import FixedSteps
+from infrastructure.envs import Spaces
+from infrastructure.errors import CourseError
+from infrastructure.exercises import exercise
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.rl_trainer import Trainer
+from infrastructure.rollout import Rollout
+from infrastructure.runner import Episode
+
+
+@dataclass(frozen=True, kw_only=True)
+class TwoHeadedConfig(BonusConfig, PPOConfig):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.bonus == "none":
+            raise CourseError("The second value head needs a bonus. To ignore it, add --bonus-coef 0.")
+
+    def make_agent(  # type: ignore[override]
+        self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+    ) -> Agent[Rollout]:
+        policy = build_policy(spaces, self.hidden, initial_log_std=self.initial_log_std).to(device)
+        heads = build_heads(spaces.obs_size, self.hidden).to(device)
+        curiosity = self.make_curiosity(spaces, make_optimizer, device)
+        return self.with_visits(TwoHeadedAgent(policy, heads, curiosity, make_optimizer, self))
+
+    def train(self, trainer: Trainer) -> None:
+        trainer.on_policy(ThroughResets(trainer.make_runner(), trainer.device, steps=self.rollout_steps))
+
+
+class TwoHeadedAgent(Wrapper[Rollout]):
+    """Works out the advantages itself, and leaves the policy to PPO.
+
+    That PPO has γ = 0 and no baseline, so it takes each reward that it is handed for the step's advantage.
+    The heads' loss joins each of its gradient steps.
+    """
+
+    def __init__(
+        self,
+        policy: MLPPolicy,
+        heads: TwoHeads,
+        curiosity: Curiosity,
+        make_optimizer: OptimizerFactory,
+        config: TwoHeadedConfig,
+    ) -> None:
+        heads_loss = HeadsLoss(heads, coef=config.value_coef, batch_size=config.minibatch_size)
+        no_baseline = ValueCritic(Zero()).to(policy.device)
+        super().__init__(
+            PPOAgent(policy, no_baseline, joined(make_optimizer, heads_loss), replace(config, gamma=0))
+        )
+        self.heads, self.heads_loss, self.curiosity, self.config = heads, heads_loss, curiosity, config
+
+    def update(self, rollout: Rollout) -> Metrics:
+        bonuses = self.curiosity.take_in(rollout)
+        with torch.no_grad():
+            advantages, *targets = self.advantages(rollout, bonuses, rollout.extras["following_obs"][-1])
+        self.heads_loss.aim_at(rollout.obs, *targets)
+        metrics = self.learner.update(replace(rollout, rewards=advantages.float()))
+        return {**metrics, **self.heads_loss.metrics, **self.curiosity.metrics}
+
+    @exercise("hw5.two_streams", needs=["hw2.gae", "hw5.intrinsic_advantages"])
+    def advantages(
+        self, rollout: Rollout, bonuses: Tensor, last_obs: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Judge each step by the task's reward and by the bonus, each with its own value head and discount.
+
+        `self.heads(obs)` gives the pair (V_E, V_I), for observations with any leading axes.
+
+        1. A_E is GAE of `rollout.rewards` with V_E and `config.gamma`. It respects episodes, as in homework 2.
+        2. A_I is `intrinsic_advantages` of the bonuses with V_I and `config.bonus_gamma`. It ignores them.
+
+        Both use `config.lam`. This is called with gradients off, and may change no input.
+
+        Args:
+            rollout: [T, N, ...], with every step valid.
+            bonuses: [T, N], already scaled.
+            last_obs: [N, D], what the next rollout will start from, after any reset.
+
+        Returns:
+            Three [T, N] tensors, none of them normalised: the policy's advantages A_E + bonus_coef × A_I,
+            the first head's targets A_E + V_E(s), and the second head's targets A_I + V_I(s).
+        """
+        config = self.config
+        # BEGIN SOLUTION
+        values, bonus_values = self.heads(torch.cat([rollout.obs, last_obs[None]]))
+        next_values, _ = self.heads(rollout.next_obs)
+        ends = {"terminated": rollout.terminated, "truncated": rollout.truncated}
+        extrinsic = gae(rollout.rewards, values[:-1], next_values, **ends, gamma=config.gamma, lam=config.lam)
+        intrinsic = intrinsic_advantages(bonuses, bonus_values, gamma=config.bonus_gamma, lam=config.lam)
+        advantages = extrinsic + config.bonus_coef * intrinsic
+        return advantages, extrinsic + values[:-1], intrinsic + bonus_values[:-1]
+        # END SOLUTION
+
+
+class Zero(nn.Module):
+    """Values everything at 0. Its one weight has no effect, and is there so that its loss has a gradient."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(1))
+
+    def forward(self, obs: Tensor) -> Tensor:
+        return (0 * self.weight).expand(*obs.shape[:-1], 1)
+
+
+class ThroughResets(FixedSteps):
+    """Also notes `following_obs`: what is acted on after each step. Unlike `next_obs`, it is after any reset."""
+
+    def collect(self) -> tuple[Rollout, list[Episode]]:
+        rollout, episodes = super().collect()
+        following = torch.cat([rollout.obs[1:], torch.as_tensor(self.runner.obs[None]).to(rollout.obs)])
+        return replace(rollout, extras=rollout.extras | {"following_obs": following}), episodes

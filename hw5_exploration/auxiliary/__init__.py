@@ -1,0 +1,1 @@
+"""UNREAL's three auxiliary tasks, and the replay that feeds them."""

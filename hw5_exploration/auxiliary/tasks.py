@@ -1,0 +1,122 @@
+"""The three auxiliary tasks as one loss, on whatever networks an agent lends them."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from hw2_policy_gradient.policies.lstm_memory import LSTMMemory
+from hw5_exploration.auxiliary.pixel_control import (
+    PixelControlHead,
+    pixel_control_loss,
+    pixel_control_rewards,
+)
+from hw5_exploration.auxiliary.replay import SequenceReplay
+from hw5_exploration.auxiliary.reward_prediction import CLASSES, FRAMES, draw_cases, reward_prediction_loss
+from hw5_exploration.auxiliary.value_replay import value_replay_loss
+from hw5_exploration.mazes import MazeConfig
+from hw5_exploration.policies.frames import FrameEncoder
+from infrastructure.config import bounded
+from infrastructure.errors import CourseError
+from infrastructure.pytorch_util import build_mlp
+from infrastructure.recurrence import first_state
+from infrastructure.rollout import Rollout
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuxiliaryConfig(MazeConfig):
+    # The weight of reward prediction. 0 switches it off.
+    reward_coef: float = bounded(1.0, low=0)
+    # The weight of value replay. 0 switches it off.
+    replay_coef: float = bounded(1.0, low=0)
+    # The weight of pixel control. 0 switches it off.
+    pixel_coef: float = bounded(1.0, low=0)
+    # The sequences that the replay keeps, each as long as a rollout.
+    replay_size: int = bounded(512, low=1)
+    # The sequences in each step of value replay and pixel control.
+    replay_batch: int = bounded(16, low=1)
+    # The cases in each step of reward prediction.
+    reward_batch: int = bounded(32, low=1)
+    # Pixel control's discount.
+    pixel_gamma: float = bounded(0.9, 0, 1)
+    # The pixels along the edge of one of its cells.
+    cell_size: int = bounded(2, low=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.normalize_obs:
+            raise CourseError("The encoder scales its own pixels. Turn --normalize-obs off.")
+        if self.reward_coef and getattr(self, "rollout_steps", FRAMES) < FRAMES:
+            raise CourseError(f"Reward prediction needs --rollout-steps to be at least {FRAMES}.")
+
+
+class AuxiliaryTasks(nn.Module):
+    """Calling it gives the weighted sum of the three losses, on fresh draws from the replay.
+
+    Args:
+        encoder: the agent's own. Training it is the point of the tasks.
+        value_head: the agent's own, from `[..., F]` features to `[..., 1]`.
+        memory: the agent's LSTM, if it has one. Its outputs are then the features, but for reward prediction.
+    """
+
+    def __init__(
+        self,
+        encoder: FrameEncoder,
+        value_head: nn.Module,
+        num_actions: int,
+        config: AuxiliaryConfig,
+        memory: LSTMMemory | None = None,
+    ) -> None:
+        super().__init__()
+        _, height, width = encoder.shape
+        if height % config.cell_size or width % config.cell_size:
+            raise CourseError(f"--cell-size {config.cell_size} does not divide {height} × {width} pixels.")
+        self.encoder, self.value_head, self.memory, self.config = encoder, value_head, memory, config
+        features = encoder.size if memory is None else memory.cell.hidden_size
+        cells = (height // config.cell_size, width // config.cell_size)
+        self.pixel_head = PixelControlHead(features, num_actions, cells)
+        self.reward_head = build_mlp(FRAMES * encoder.size, CLASSES, (), output_gain=0.01)
+        self.replay = SequenceReplay(config.replay_size)
+        self.metrics: dict[str, Tensor] = {}
+
+    def forward(self) -> Tensor:
+        config, terms = self.config, {}
+        if config.reward_coef and (cases := draw_cases(self.replay.held, config.reward_batch)):
+            frames, rewards = cases
+            logits = self.reward_head(self.encoder(frames).flatten(1))
+            terms["reward_loss"] = config.reward_coef, reward_prediction_loss(logits, rewards)
+        if config.replay_coef or config.pixel_coef:
+            sequences = self.replay.sample(config.replay_batch)
+            features = self.read(sequences)
+            if config.replay_coef:
+                terms["replay_loss"] = config.replay_coef, self.replay_loss(sequences, *features)
+            if config.pixel_coef:
+                terms["pixel_loss"] = config.pixel_coef, self.pixel_loss(sequences, *features)
+        self.metrics = {name: loss.detach() for name, (_, loss) in terms.items()}
+        return sum((coef * loss for coef, loss in terms.values()), torch.tensor(0.0))
+
+    def read(self, sequences: Rollout) -> tuple[Tensor, Tensor]:
+        """The `[T, N, F]` features of each observation, and with no gradient, of what each step reached."""
+        if self.memory is None:
+            features = self.encoder(sequences.obs)
+            with torch.no_grad():
+                return features, self.encoder(sequences.next_obs)
+        features, after = self.memory.unroll(sequences, first_state(sequences.state))
+        with torch.no_grad():
+            return features, self.memory(sequences.next_obs, after)
+
+    def replay_loss(self, sequences: Rollout, features: Tensor, next_features: Tensor) -> Tensor:
+        values, next_values = (self.value_head(each).squeeze(-1) for each in (features, next_features))
+        ends = {"terminated": sequences.terminated, "truncated": sequences.truncated}
+        return value_replay_loss(sequences.rewards, values, next_values, **ends, gamma=self.config.gamma)
+
+    def pixel_loss(self, sequences: Rollout, features: Tensor, next_features: Tensor) -> Tensor:
+        # Each step is a film of two frames, so that the jump at a reset is never paid for.
+        pairs = self.encoder.frames(torch.stack([sequences.obs, sequences.next_obs]).flatten(1, 2))
+        rewards = pixel_control_rewards(pairs, cell_size=self.config.cell_size)[0].float()
+        rewards = rewards.unflatten(0, sequences.rewards.shape)
+        q, next_q = self.pixel_head(features), self.pixel_head(next_features)
+        ends = {"terminated": sequences.terminated, "truncated": sequences.truncated}
+        return pixel_control_loss(
+            q, next_q, sequences.actions, rewards, **ends, gamma=self.config.pixel_gamma
+        )

@@ -1,0 +1,1 @@
+"""Measures of how new a step is."""

@@ -1,0 +1,98 @@
+"""Chooses a bonus, and keeps it up to date as an agent explores."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, get_args
+
+import torch
+from torch import Tensor, nn
+
+from hw5_exploration.bonuses.bonus import Bonus, Steps
+from hw5_exploration.bonuses.counts import CountBonus, SimHash, discretize
+from hw5_exploration.bonuses.icm import build_icm
+from hw5_exploration.bonuses.rnd import build_rnd
+from hw5_exploration.bonuses.scaling import BonusScale
+from hw5_exploration.mazes import MazeConfig
+from infrastructure.agent import Metrics
+from infrastructure.config import bounded
+from infrastructure.envs import Spaces
+from infrastructure.errors import unknown
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.rollout import Rollout
+
+Kind = Literal["none", "grid", "simhash", "rnd", "icm"]
+
+
+class Curiosity(nn.Module):
+    """A bonus, and the scale that it is paid in, if it needs one. It learns from a rollout in so many `updates`."""
+
+    def __init__(self, bonus: Bonus, scale: BonusScale | None, *, updates: int) -> None:
+        super().__init__()
+        self.bonus, self.scale, self.updates = bonus, scale, updates
+        self.metrics: Metrics = {}
+
+    @torch.no_grad()
+    def forward(self, steps: Steps) -> Tensor:
+        """What these steps are worth now."""
+        bonuses = self.bonus(steps).float()
+        return bonuses if self.scale is None else self.scale(bonuses)
+
+    def take_in(self, rollout: Rollout) -> Tensor:
+        """The `[T, N]` bonuses of fresh experience, which is less new from then on."""
+        device = next(iter(self.state_dict().values())).device
+        steps = Steps(*(getattr(rollout, name).flatten(0, 1).to(device) for name in Steps._fields))
+        self.bonus.prepare(steps)
+        with torch.no_grad():
+            bonuses = self.bonus(steps).float().reshape(rollout.rewards.shape)
+        if self.scale is not None:
+            self.scale.update(bonuses)
+            bonuses = self.scale(bonuses)
+        for rows in torch.randperm(bonuses.numel()).chunk(self.updates):
+            self.metrics = {**self.bonus.update(Steps(*(x[rows] for x in steps))), "bonus": bonuses.mean()}
+        return bonuses
+
+
+@dataclass(frozen=True, kw_only=True)
+class BonusConfig(MazeConfig):
+    # What pays for novelty. grid and simhash are the two ways to count; icm is an extension.
+    bonus: Kind = "rnd"
+    # The weight of the bonus, or of its advantages, beside a weight of 1 for the task's reward.
+    bonus_coef: float = bounded(1.0, low=0)
+    # The discount of the bonuses, for their scale and for the second value head.
+    bonus_gamma: float = bounded(0.95, 0, 1)
+    # The width of a cell of the grid.
+    cell_width: float = bounded(0.25, low=1e-6)
+    # SimHash's planes, K. More tell more states apart.
+    hash_bits: int = bounded(24, low=1)
+    # The hidden layers of RND's and ICM's networks.
+    bonus_hidden: tuple[int, ...] = bounded((64,), low=1)
+    # The features that they predict, F.
+    bonus_features: int = bounded(16, low=1)
+    # The minibatches into which they split each rollout, for a gradient step on each.
+    bonus_updates: int = bounded(4, low=1)
+    # RND clips its inputs at so many standard deviations.
+    obs_clip: float = bounded(5.0, low=1e-6)
+    # The forward model's share of ICM's loss, β.
+    icm_beta: float = bounded(0.2, 0, 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.bonus not in get_args(Kind):
+            raise unknown("bonus", str(self.bonus), get_args(Kind))
+
+    def make_curiosity(
+        self, spaces: Spaces, make_optimizer: OptimizerFactory, device: torch.device
+    ) -> Curiosity:
+        size, parts = spaces.obs_size, (self.bonus_hidden, make_optimizer, device)
+        bonus: Bonus
+        if self.bonus == "grid":
+            bonus = CountBonus(partial(discretize, width=self.cell_width), size)
+        elif self.bonus == "simhash":
+            bonus = CountBonus(SimHash(size, bits=self.hash_bits), self.hash_bits)
+        elif self.bonus == "rnd":
+            bonus = build_rnd(size, *parts, features=self.bonus_features, clip=self.obs_clip)
+        else:
+            bonus = build_icm(spaces, *parts, features=self.bonus_features, beta=self.icm_beta)
+        if isinstance(bonus, CountBonus):
+            return Curiosity(bonus, None, updates=1).to(device)
+        return Curiosity(bonus, BonusScale(self.bonus_gamma), updates=self.bonus_updates).to(device)

@@ -1,0 +1,100 @@
+"""The intrinsic curiosity module (Pathak et al., 2017): a step is new if its outcome is hard to predict."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from hw5_exploration.bonuses.bonus import Bonus, Steps
+from infrastructure.agent import Metrics
+from infrastructure.envs import Spaces
+from infrastructure.exercises import exercise
+from infrastructure.optimizers import OptimizerFactory
+from infrastructure.pytorch_util import build_mlp
+
+
+class ICMBonus(Bonus):
+    """Three networks under one optimiser.
+
+    Attributes:
+        encoder: φ, from [B, D] observations to [B, F] features.
+        inverse_model: from [B, 2F], which is φ(s) and then φ(s′), to [B, A] logits of the action between them.
+        forward_model: from [B, F + A], which is φ(s) and then the action's one-hot, to a [B, F] guess at φ(s′).
+    """
+
+    def __init__(
+        self,
+        encoder: nn.Module,
+        inverse_model: nn.Module,
+        forward_model: nn.Module,
+        make_optimizer: OptimizerFactory,
+        *,
+        num_actions: int,
+        beta: float,
+    ) -> None:
+        super().__init__()
+        self.encoder, self.inverse_model, self.forward_model = encoder, inverse_model, forward_model
+        self.num_actions, self.beta = num_actions, beta
+        self.optimizer = make_optimizer(self.parameters())
+
+    @exercise("hw5.icm_bonus", track="extension")
+    def forward(self, steps: Steps) -> Tensor:
+        """The forward model's error at each step, which is both the bonus and a part of the loss.
+
+            e = ½ Σ_f (forward_model([φ(s), one-hot of a])_f − φ(s′)_f)²
+
+        Args:
+            steps: `obs` and `next_obs` are [B, D]. `actions` are [B] int64, below `self.num_actions`.
+
+        Returns:
+            [B] errors, with gradients flowing into the forward model alone. None reaches the encoder, by
+            either of its uses, or it could cut the error by making every state look alike.
+        """
+        # BEGIN SOLUTION
+        with torch.no_grad():
+            features, next_features = self.encoder(steps.obs), self.encoder(steps.next_obs)
+        one_hot = nn.functional.one_hot(steps.actions, self.num_actions)
+        predicted = self.forward_model(torch.cat([features, one_hot], dim=-1))
+        return (predicted - next_features).square().sum(dim=-1) / 2
+        # END SOLUTION
+
+    @exercise("hw5.icm_update", needs=["hw5.icm_bonus"], track="extension")
+    def update(self, steps: Steps) -> Metrics:
+        """Take one gradient step on the inverse model's cross-entropy and the forward model's error.
+
+            L = (1 − β) × mean of −log softmax(inverse_model([φ(s), φ(s′)]))[a]  +  β × mean of e
+
+        β is `self.beta`, and `self(steps)` gives the errors e. The first term trains the encoder too,
+        through both φ(s) and φ(s′). Take one step of `self.optimizer`.
+
+        Returns:
+            A dict of numbers or scalar tensors to log. Which ones is up to you. The steps stay unchanged.
+        """
+        # BEGIN SOLUTION
+        pairs = torch.cat([self.encoder(steps.obs), self.encoder(steps.next_obs)], dim=-1)
+        inverse_loss = nn.functional.cross_entropy(self.inverse_model(pairs), steps.actions)
+        forward_loss = self(steps).mean()
+        self.optimizer.zero_grad()
+        ((1 - self.beta) * inverse_loss + self.beta * forward_loss).backward()
+        self.optimizer.step()
+        return {"inverse_loss": inverse_loss, "forward_loss": forward_loss}
+        # END SOLUTION
+
+
+def build_icm(
+    spaces: Spaces,
+    hidden: Sequence[int],
+    make_optimizer: OptimizerFactory,
+    device: torch.device,
+    *,
+    features: int,
+    beta: float,
+) -> ICMBonus:
+    def net(inputs: int, outputs: int) -> nn.Sequential:
+        return build_mlp(inputs, outputs, hidden, activation=nn.ReLU).to(device)
+
+    choices = spaces.num_choices
+    # Bounded features keep the errors from growing just because the encoder's outputs do.
+    encoder = net(spaces.obs_size, features).append(nn.Tanh())
+    models = net(2 * features, choices), net(features + choices, features)
+    return ICMBonus(encoder, *models, make_optimizer, num_actions=choices, beta=beta)

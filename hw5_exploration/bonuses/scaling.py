@@ -1,0 +1,78 @@
+"""Running statistics that keep a bonus's inputs and outputs near unit scale."""
+
+import torch
+from torch import Tensor, nn
+
+from infrastructure.exercises import exercise
+from infrastructure.normalization import RunningMoments
+
+
+@exercise("hw5.running_sums")
+def running_sums(bonuses: Tensor, previous: Tensor, *, gamma: float) -> Tensor:
+    """A fading sum of each environment's past bonuses, whose deviation is the unit that bonuses are paid in.
+
+        S_t = γ S_{t−1} + b_t
+
+    It runs forward in time, and nothing resets it. For example, bonuses [1, 2, 4] after a sum of 2 give
+    [2, 3, 5.5] with γ = 0.5.
+
+    Args:
+        bonuses: [T, N]: T steps in each of N environments.
+        previous: [N], S_{−1}: where the last rollout left each sum.
+        gamma: γ, anywhere from 0 to 1, both included.
+
+    Returns:
+        A [T, N] tensor. No input needs a gradient, and none may be changed.
+    """
+    # BEGIN SOLUTION
+    sums = []
+    for bonus in bonuses:
+        previous = gamma * previous + bonus
+        sums.append(previous)
+    return torch.stack(sums)
+    # END SOLUTION
+
+
+class Moments(nn.Module):
+    """`RunningMoments` in buffers, so that they are saved with the agent."""
+
+    count: Tensor
+    mean: Tensor
+    variance: Tensor
+
+    def __init__(self, *shape: int) -> None:
+        super().__init__()
+        self.register_buffer("count", torch.tensor(0))
+        self.register_buffer("mean", torch.zeros(shape))
+        self.register_buffer("variance", torch.ones(shape))
+
+    @property
+    def std(self) -> Tensor:
+        return (self.variance + 1e-8).sqrt()
+
+    def update(self, rows: Tensor) -> None:
+        moments = RunningMoments(self.mean.shape)
+        moments.count = int(self.count)
+        moments.mean, moments.variance = self.mean.cpu().numpy(), self.variance.cpu().numpy()
+        moments.update(rows.cpu().numpy())
+        for name, buffer in self.named_buffers():
+            buffer.copy_(torch.as_tensor(getattr(moments, name)))
+
+
+class BonusScale(nn.Module):
+    """Divides bonuses by the running deviation of their discounted sum, since an error has no natural unit."""
+
+    def __init__(self, gamma: float) -> None:
+        super().__init__()
+        self.gamma, self.moments = gamma, Moments()
+        self.latest: Tensor | None = None
+
+    def update(self, bonuses: Tensor) -> None:
+        """Count `[T, N]` bonuses that follow on from the last ones."""
+        previous = torch.zeros_like(bonuses[0]) if self.latest is None else self.latest
+        sums = running_sums(bonuses, previous, gamma=self.gamma).to(bonuses)
+        self.moments.update(sums.flatten())
+        self.latest = sums[-1]
+
+    def forward(self, bonuses: Tensor) -> Tensor:
+        return bonuses / self.moments.std

@@ -1,0 +1,1 @@
+"""Value heads, and the losses that keep an offline critic honest."""

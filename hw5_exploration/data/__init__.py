@@ -1,0 +1,1 @@
+"""The datasets that the offline agents learn from."""

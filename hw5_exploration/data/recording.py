@@ -1,0 +1,117 @@
+"""Records what an explorer does while it trains, or what a random policy does, as a dataset."""
+
+import argparse
+import copy
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from hw5_exploration.data.sources import thinned
+from hw5_exploration.presets import PRESETS
+from infrastructure.agent import Agent, Array, Decision, State
+from infrastructure.config import Config
+from infrastructure.datasets import Dataset, concatenate, record_episodes, save_dataset
+from infrastructure.envs import Envs, EnvStep, Spaces
+from infrastructure.errors import CourseError, unknown
+from infrastructure.flags import MAX_SEED
+from infrastructure.rl_trainer import Trainer
+from infrastructure.rollout import RolloutBuffer, Transition
+from infrastructure.seeds import training_seeds
+
+EXPLORER = "rnd_medium_roaming"
+
+
+class RecordedEnvs:
+    """`Envs` that keep every step, as the task gave it: with no bonus, and not normalised."""
+
+    def __init__(self, envs: Envs) -> None:
+        self.envs, self.num_envs, self.spaces = envs, envs.num_envs, envs.spaces
+        self.buffer = RolloutBuffer(torch.device("cpu"))
+
+    def reset(self, seeds: Sequence[int] | None = None) -> Array:
+        self._obs = self.envs.reset(seeds)
+        return self._obs
+
+    def step(self, actions: Array) -> EnvStep:
+        step = self.envs.step(actions)
+        outcome = step.rewards, step.next_obs, step.terminated, step.truncated
+        self.buffer.add(Transition(self._obs, actions, *outcome))
+        self._obs = step.obs
+        return step
+
+    def close(self) -> None:
+        self.envs.close()
+
+
+class RandomAgent(Agent[None]):
+    def __init__(self, spaces: Spaces, seed: int) -> None:
+        super().__init__()
+        self.space = copy.deepcopy(spaces.actions)
+        self.space.seed(seed)
+
+    def act(self, obs: Array, state: State, *, deterministic: bool = False) -> Decision:
+        return Decision(np.array([self.space.sample() for _ in obs]), state)
+
+
+def random_data(config: Config, episodes: int, *, seed: int) -> Dataset:
+    with closing(config.make_envs(1)) as envs:
+        agent = RandomAgent(envs.spaces, seed)
+    return record_episodes(agent, config.make_envs, training_seeds(seed, episodes, env_steps=0))
+
+
+def explored_data(config: Config, episodes: int, *, seed: int) -> Dataset:
+    """Train an agent, and keep so many of its episodes, evenly spread from its first to its last."""
+    trainer = Trainer(config, seed=seed)
+    trainer.envs = recorded = RecordedEnvs(trainer.envs)
+    with closing(recorded):
+        trainer.train()
+    rollout = recorded.buffer.take()
+    ended = (rollout.terminated | rollout.truncated).numpy()
+    is_whole = np.logical_or.accumulate(ended[::-1])[::-1].copy()  # False on episodes that were still running.
+    whole = Dataset.from_rollout(replace(rollout, valid=torch.from_numpy(is_whole))).episodes()
+    _, last_steps = np.nonzero(ended.T)
+    return thinned(concatenate([whole[index] for index in np.argsort(last_steps, kind="stable")]), episodes)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path, help="a new file, whose name ends in .safetensors")
+    parser.add_argument("--preset", default=EXPLORER, help=f"the explorer, and its task (default {EXPLORER})")
+    parser.add_argument(
+        "--explored", type=int, default=100, help="the explorer's episodes to keep (default 100)"
+    )
+    parser.add_argument(
+        "--random", type=int, default=0, help="random episodes to put before them (default 0)"
+    )
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args(arguments)
+    if args.preset not in PRESETS:
+        raise unknown("preset", args.preset, PRESETS)
+    if hasattr(PRESETS[args.preset], "data"):
+        raise CourseError(
+            f"{args.preset} learns from a dataset. Choose one that explores, such as {EXPLORER}."
+        )
+    if min(args.explored, args.random) < 0 or args.explored + args.random == 0:
+        raise CourseError("--explored and --random must be at least 0, and one of them above 0.")
+    if not 0 <= args.seed <= MAX_SEED:
+        raise CourseError(f"A seed must be between 0 and {MAX_SEED}, not {args.seed}.")
+    if args.out.suffix.lower() != ".safetensors":
+        raise CourseError(f"Cannot save a dataset as {args.out}: its name must end in .safetensors.")
+    if args.out.exists():
+        raise CourseError(f"{args.out} already exists. Choose another name, so that it is not lost.")
+
+    torch.set_num_threads(1)
+    plan = [(random_data, args.random), (explored_data, args.explored)]
+    data = concatenate(
+        [record(PRESETS[args.preset], count, seed=args.seed) for record, count in plan if count]
+    )
+    save_dataset(data, args.out)
+    returns = data.returns()
+    print(
+        f"Wrote {args.out}: {len(returns)} episodes, {len(data):,} steps, mean return {returns.mean():.2f}."
+    )
+    return 0

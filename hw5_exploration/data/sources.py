@@ -1,0 +1,59 @@
+"""Finds the dataset that `--data` names."""
+
+from contextlib import closing
+
+import numpy as np
+
+from hw5_exploration.data.shipped import EPISODES, MAZE
+from hw5_exploration.mazes import maze_of
+from infrastructure.config import Config
+from infrastructure.datasets import Dataset, concatenate, load_dataset
+from infrastructure.envs.rooms import Rooms
+from infrastructure.errors import CourseError
+
+LETTERS = "URDL"
+NAMED = {"random": ["random"], "explored": ["explored"], "mixed": ["random", "explored"]}
+
+
+def dataset_for(source: str, config: Config, *, episodes: int | None = None) -> Dataset:
+    """A shipped dataset by its name, or a file, for this config's task. It has at most so many `episodes`."""
+    with closing(config.make_envs(1)) as envs:
+        maze, spaces = maze_of(envs), envs.spaces
+    if source not in NAMED:
+        if "." not in source and ":" not in source:
+            raise CourseError(f"--data must be {', '.join(NAMED)} or a file, not '{source}'.")
+        data = load_dataset(source, spaces)
+    elif type(maze) is Rooms and np.array_equal(maze.plan, Rooms(1, size=MAZE).plan):
+        data = concatenate(
+            [replayed(maze, line) for name in NAMED[source] for line in EPISODES[name].split()]
+        )
+    else:
+        raise CourseError(
+            f"The {source} dataset is from course/RoomsMedium-v0, and not {config.env}. "
+            "Record one with record_hw5.py, and give it with --data FILE."
+        )
+    return data if episodes is None else thinned(data, episodes)
+
+
+def thinned(data: Dataset, episodes: int) -> Dataset:
+    """At most so many episodes, evenly spread from the first to the last."""
+    whole = data.episodes()
+    kept = np.linspace(0, len(whole) - 1, min(episodes, len(whole))).round().astype(int)
+    return concatenate([whole[index] for index in kept])
+
+
+def replayed(maze: Rooms, line: str) -> Dataset:
+    """The episode that a line such as `14:RRD` stands for: a first cell, and the moves from it."""
+    start, _, letters = line.partition(":")
+    cells, actions = [int(start)], [LETTERS.index(letter) for letter in letters]
+    for action in actions:
+        cells.append(maze.successors[cells[-1], action])
+    terminated = maze.is_goal[cells[1:]]
+    return Dataset(
+        obs=maze.sights[cells[:-1]],
+        actions=np.array(actions),
+        rewards=maze.pay[cells[1:]],
+        next_obs=maze.sights[cells[1:]],
+        terminated=terminated,
+        truncated=~terminated & (np.arange(len(actions)) == len(actions) - 1),
+    )

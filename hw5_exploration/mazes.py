@@ -1,0 +1,97 @@
+"""Keeps track of where a run goes in a maze, and draws it."""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import gymnasium as gym
+import numpy as np
+import torch
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from torch import Tensor
+
+from infrastructure.agent import Agent, Array, Metrics
+from infrastructure.config import Config
+from infrastructure.envs import Envs
+from infrastructure.envs.rooms import PixelRooms, Rooms, TelevisionRooms
+from infrastructure.rl_trainer import MEASUREMENTS_PER_RUN, Trainer
+
+# The spans of a run that the heat maps show, in twentieths. Early ones are short, since most happens then.
+SPANS = ((0, 1), (1, 4), (4, 10), (10, 20))
+
+AnyAgent = TypeVar("AnyAgent", bound=Agent[Any])
+
+
+def maze_of(envs: Envs) -> Rooms | None:
+    task = getattr(envs, "task", None)
+    return task if isinstance(task, Rooms) else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MazeConfig(Config):
+    """In one of the course's mazes it logs the visits. In any other task it adds nothing."""
+
+    def make_envs(self, count: int, **options: Any) -> Envs:
+        """Homework 2's policy reads rows of numbers, so frames travel flat."""
+        spec = gym.registry.get(self.env)
+        has_frames = spec is not None and str(spec.kwargs.get("task")).endswith(PixelRooms.__name__)
+        return super().make_envs(count, **options | ({"flat": True} if has_frames else {}))
+
+    def with_visits(self, agent: AnyAgent) -> AnyAgent:
+        """Give the agent a table of visits, which it never reads, so that they are saved with its weights."""
+        envs = self.make_envs(1)
+        if (maze := maze_of(envs)) is not None:
+            agent.register_buffer("visits", torch.zeros(MEASUREMENTS_PER_RUN, *maze.plan.shape))
+        envs.close()
+        return agent
+
+    def measure(self, trainer: Trainer) -> Metrics:
+        """The share of the cells seen so far, the arrivals so far, and the share of steps at the television."""
+        if (maze := maze_of(trainer.envs)) is None:
+            return {}
+        recent, log = maze.visits.reshape(maze.plan.shape).copy(), trainer.agent.get_buffer("visits")
+        maze.visits[:] = 0
+        span = min(len(log), len(log) * trainer.steps // self.total_steps) - 1
+        log[span] += torch.as_tensor(recent, device=log.device)
+        total = log.sum(dim=0).cpu().numpy()
+        metrics = {
+            "coverage": (total[maze.plan != "#"] > 0).mean(),
+            "arrivals": total[maze.plan == "G"].sum(),
+        }
+        if isinstance(maze, TelevisionRooms):
+            metrics["television_share"] = recent[maze.plan == "T"].sum() / recent.sum()
+        return metrics
+
+    def figures(self, trainer: Trainer) -> dict[str, Figure]:
+        return {} if maze_of(trainer.envs) is None else {"visits.png": visits_over_time({"": trainer})}
+
+
+def visits_over_time(runs: dict[str, Trainer]) -> Figure:
+    """A row of heat maps for each run."""
+    figure = Figure(figsize=(2.5 * len(SPANS), 2.6 * len(runs)), layout="constrained")
+    rows = figure.subplots(len(runs), len(SPANS), squeeze=False)
+    for row, (name, trainer) in zip(rows, runs.items(), strict=True):
+        maze, log = maze_of(trainer.envs), trainer.agent.get_buffer("visits")
+        assert maze is not None
+        for axes, (start, stop) in zip(row, SPANS, strict=True):
+            first, last = (trainer.config.total_steps * mark // len(log) for mark in (start, stop))
+            draw_visits(axes, maze, log[start:stop].sum(dim=0).cpu(), f"steps {first:,} to {last:,}")
+        row[0].set_ylabel(name)
+    return figure
+
+
+def draw_visits(axes: Axes, maze: Rooms, visits: Array | Tensor, title: str) -> None:
+    """Brighter is a larger share of the visits, on a log scale. A cell that was never visited stays white."""
+    counts = np.asarray(visits)
+    draw_cells(axes, maze, counts / max(counts.sum(), 1), title, norm=LogNorm(1e-4, 0.1))
+
+
+def draw_cells(axes: Axes, maze: Rooms, values: Array | Tensor, title: str, **style: Any) -> None:
+    """A number for each cell, with the walls in grey and the goal starred."""
+    is_wall = maze.plan == "#"
+    axes.imshow(is_wall, cmap="Greys", vmax=2)
+    axes.imshow(np.ma.masked_array(np.asarray(values).reshape(is_wall.shape), is_wall), **style)
+    axes.plot(*np.argwhere(maze.plan == "G")[0, ::-1], "*", color="red", markersize=9)
+    axes.set(xticks=[], yticks=[])
+    axes.set_title(title, fontsize="medium")

@@ -1,0 +1,1 @@
+"""How a policy reads pixels, and how one is drawn out of a critic."""
