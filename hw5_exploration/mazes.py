@@ -14,7 +14,7 @@ from torch import Tensor
 from infrastructure.agent import Agent, Array, Metrics
 from infrastructure.config import Config
 from infrastructure.envs import Envs
-from infrastructure.envs.rooms import PixelRooms, Rooms, TelevisionRooms
+from infrastructure.envs.rooms import PixelRooms, Rooms
 from infrastructure.rl_trainer import MEASUREMENTS_PER_RUN, Trainer
 
 # The spans of a run that the heat maps show, in twentieths. Early ones are short, since most happens then.
@@ -47,7 +47,7 @@ class MazeConfig(Config):
         return agent
 
     def measure(self, trainer: Trainer) -> Metrics:
-        """The share of the cells seen so far, the arrivals so far, and the share of steps at the television."""
+        """The share of cells seen and the arrivals at the goal so far, and the recent share of the TV room."""
         if (maze := maze_of(trainer.envs)) is None:
             return {}
         recent, log = maze.visits.reshape(maze.plan.shape).copy(), trainer.agent.get_buffer("visits")
@@ -59,7 +59,7 @@ class MazeConfig(Config):
             "coverage": (total[maze.plan != "#"] > 0).mean(),
             "arrivals": total[maze.plan == "G"].sum(),
         }
-        if isinstance(maze, TelevisionRooms):
+        if "T" in maze.plan:
             metrics["television_share"] = recent[maze.plan == "T"].sum() / recent.sum()
         return metrics
 

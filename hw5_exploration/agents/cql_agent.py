@@ -42,7 +42,8 @@ class CQLConfig(OfflineConfig, DQNConfig):
 
     def measure(self, trainer: Trainer) -> Metrics:
         q_net = trainer.agent.get_submodule("learner.q_net")
-        return predicted_and_true_values(trainer, lambda obs, _: q_net(obs).amax(dim=-1))
+        values = predicted_and_true_values(trainer, lambda obs, _: q_net(obs).amax(dim=-1))
+        return {**super().measure(trainer), **values}
 
 
 class Penalty(nn.Module):

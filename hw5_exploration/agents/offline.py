@@ -6,6 +6,7 @@ import torch
 
 from hw1_imitation.agents.bc_agent import BCAgent, build_bc_agent
 from hw5_exploration.data.sources import dataset_for
+from infrastructure.agent import Metrics
 from infrastructure.collectors import FixedSteps
 from infrastructure.config import bounded
 from infrastructure.datasets import Dataset, DatasetSampler
@@ -39,6 +40,10 @@ class OfflineConfig(OffPolicyConfig):
         return ReplayBuffer(
             spaces, capacity=self.buffer_size, num_envs=self.num_envs, gamma=self.gamma, device=device
         )
+
+    def measure(self, trainer: Trainer) -> Metrics:
+        """Fine-tuning goes on with the offline loop's curve, which is of the deterministic policy."""
+        return {"validation_return": trainer.validate(VALIDATION_EPISODES)} if trainer.env_steps else {}
 
     def train(self, trainer: Trainer) -> None:
         store, data = trainer.store, dataset_for(self.data, self, episodes=self.data_episodes)

@@ -35,4 +35,6 @@ if __name__ == "__main__":
         f'    "{name}": """\n{as_lines(record(PRESETS[EXPLORER], EPISODES, seed=SEED))}""",\n'
         for name, record in {"random": random_data, "explored": explored_data}.items()
     ]
-    write_atomically(ROOT / "hw5_exploration/data/shipped.py", f"{HEADER}EPISODES = {{\n{''.join(entries)}}}\n")
+    write_atomically(
+        ROOT / "hw5_exploration/data/shipped.py", f"{HEADER}EPISODES = {{\n{''.join(entries)}}}\n"
+    )

@@ -1,0 +1,66 @@
+"""The plots that the handout asks for. `run_hw5.py --report` trains what they need, and draws them."""
+
+from matplotlib.figure import Figure
+
+from hw5_exploration.mazes import visits_over_time
+from infrastructure.report import RETURN, Plot, Runs, panels
+
+HARD = ["ppo_large", "count_large", "rnd_large"]
+BONUSES = ["count", "rnd", "icm"]
+TASKS = ["unreal_small_none", "unreal_small_reward", "unreal_small_replay", "unreal_small_pixel"]
+HALVES = ["randal_medium", "randal_medium_no_tasks", "randal_medium_no_bonus"]
+NARROW = ["dqn_medium_narrow", "cql_medium_narrow"]
+METHODS = ["cql", "awac", "iql"]
+
+
+def heat_maps(runs: Runs) -> Figure:
+    return visits_over_time({name: runs.trainer(name) for name in HARD})
+
+
+def shares_from_0_to_1(figure: Figure) -> None:
+    for axes in figure.axes:
+        axes.set_ylim(-0.02, 1.02)
+
+
+def show_large_values(figure: Figure) -> None:
+    """No return here is above 1, so the scale is linear only up to there."""
+    figure.axes[0].set_yscale("symlog", linthresh=1)
+    figure.axes[0].axhline(1, color="grey", linestyle=":")
+
+
+PLOTS = {
+    "hard_maze": panels("Who finds the goal?", (RETURN, HARD), ("coverage", HARD)),
+    "visits": Plot("Where does each agent go?", HARD, heat_maps),
+    "other_learners": panels(
+        "Does a bonus work elsewhere?",
+        (RETURN, ["dqn_medium", "rnd_dqn_medium"]),
+        (RETURN, ["ppo_mountaincar", "count_mountaincar"]),
+    ),
+    "television": panels(
+        "Which bonus gets stuck at the television?",
+        *(
+            ("television_share", [f"{bonus}_medium{kind}" for bonus in BONUSES])
+            for kind in ("", "_channels", "_snow")
+        ),
+        adjust=shares_from_0_to_1,
+        extension=True,
+    ),
+    "auxiliary": panels(
+        "What does each auxiliary task add?",
+        (RETURN, TASKS),
+        (RETURN, ["unreal_small_none", "unreal_small", "unreal_lstm_small"]),
+        extension=True,
+    ),
+    "randal": panels("Does RANDAL need both halves?", (RETURN, HALVES), ("coverage", HALVES), extension=True),
+    "overestimation": panels(
+        "Can offline values be trusted?",
+        ("predicted_q", NARROW),
+        ("true_q", NARROW),
+        adjust=show_large_values,
+    ),
+    "offline": panels(
+        "Can offline RL do better than its data?",
+        (RETURN, [*(f"{method}_medium" for method in ["bc", *METHODS]), "iql_medium_random"]),
+        ("validation_return", [f"{method}_medium_finetune" for method in METHODS]),
+    ),
+}
