@@ -1,6 +1,6 @@
-"""The shipped datasets: 100 episodes of a random policy, and 100 from `rnd_medium_roaming` on seed 0.
+"""The shipped datasets: 100 random episodes, and 100 of `rnd_medium_roaming`.
 
-A line is an episode: its first cell, counted row by row, and its moves. This file is generated.
+A line is an episode: its first cell, counted row by row, and its moves. This file is generated, with seed 0.
 """
 
 FORMAT = 1

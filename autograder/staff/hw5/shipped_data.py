@@ -11,9 +11,9 @@ from infrastructure.errors import ROOT
 from infrastructure.files import write_atomically
 
 MAZE, EPISODES, SEED = "medium", 100, 0
-HEADER = f'''"""The shipped datasets: {EPISODES} episodes of a random policy, and {EPISODES} from `{EXPLORER}` on seed {SEED}.
+HEADER = f'''"""The shipped datasets: {EPISODES} random episodes, and {EPISODES} of `{EXPLORER}`.
 
-A line is an episode: its first cell, counted row by row, and its moves. This file is generated.
+A line is an episode: its first cell, counted row by row, and its moves. This file is generated, with seed {SEED}.
 """
 
 FORMAT = 1
