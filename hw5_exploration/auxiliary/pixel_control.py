@@ -1,5 +1,6 @@
 """Pixel control: for each cell of the image, learn which action would change it most."""
 
+import torch
 from torch import Tensor, nn
 
 from hw2_policy_gradient.agents.policy_gradient import discounted_returns
@@ -68,7 +69,7 @@ def pixel_control_loss(
     best = next_q.detach().amax(dim=2)
     returns = discounted_returns(rewards.flatten(1), best.flatten(1), **ends, gamma=gamma)
     taken = q.take_along_dim(actions[..., None, None, None], dim=2)
-    return (taken.flatten(1) - returns).square().mean()
+    return torch.square(taken.flatten(1) - returns).mean()
     # END SOLUTION
 
 

@@ -1,5 +1,6 @@
 """Value replay: fit the critic again on recent sequences, so that a rare reward is learned from many times."""
 
+import torch
 from torch import Tensor
 
 from hw2_policy_gradient.agents.policy_gradient import discounted_returns
@@ -35,6 +36,7 @@ def value_replay_loss(
     """
     # BEGIN SOLUTION
     ends = {"terminated": terminated, "truncated": truncated}
-    returns = discounted_returns(rewards, next_values.detach(), **ends, gamma=gamma)
+    with torch.no_grad():
+        returns = discounted_returns(rewards, next_values, **ends, gamma=gamma)
     return value_loss(values.flatten(), returns.flatten())
     # END SOLUTION

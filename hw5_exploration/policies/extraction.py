@@ -1,5 +1,6 @@
 """Draws a policy out of a critic, using only the actions that are in the data."""
 
+import torch
 from torch import Tensor
 
 from infrastructure.exercises import exercise
@@ -25,6 +26,6 @@ def advantage_weighted_loss(
         A scalar tensor whose gradient flows into `log_probs` only. No input may be changed.
     """
     # BEGIN SOLUTION
-    weights = (advantages.detach() / temperature).exp().clamp(max=max_weight)
+    weights = torch.exp(advantages.detach() / temperature).clamp(max=max_weight)
     return -(weights * log_probs).mean()
     # END SOLUTION

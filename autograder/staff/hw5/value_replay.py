@@ -13,13 +13,13 @@ MISTAKES = [
     Mistake(
         "bootstraps-from-current-value",
         "the returns bootstrap from V(s), and not from V(s′).",
-        {"next_values.": "values."},
+        {"next_values,": "values,"},
     ),
-    Mistake("no-bootstrap", "the returns never bootstrap.", {"next_values.detach()": "0 * rewards"}),
+    Mistake("no-bootstrap", "the returns never bootstrap.", {"next_values,": "0 * rewards,"}),
     Mistake(
         "target-not-detached",
         "the returns carry a gradient.",
-        {".detach()": "", LOSS: "(values - returns).square().mean()"},
+        {"no_grad": "enable_grad", LOSS: "(values - returns).square().mean()"},
     ),
     Mistake(
         "fitted-to-rewards",

@@ -20,7 +20,7 @@ MISTAKES = [
     Mistake(
         "temperature-outside",
         "λ divides the weight, and not the advantage.",
-        {" / temperature).exp()": ").exp().div(temperature)"},
+        {" / temperature)": ").div(temperature)"},
     ),
     Mistake(
         "advantage-weights-not-detached",
@@ -33,13 +33,13 @@ MISTAKES = [
     Mistake(
         "exponent-capped",
         "the cap is on the exponent, and not on the weight.",
-        {".exp()" + CAP: CAP + ".exp()"},
+        {"torch.exp": "", CAP: CAP + ".exp()"},
     ),
     Mistake("cap-is-a-floor", "the cap is used as a least weight.", {"max=": "min="}),
     Mistake(
         "weights-not-exponentiated",
         "the advantages are the weights, as in the policy gradient.",
-        {".exp()": ""},
+        {"torch.exp": ""},
     ),
     Mistake(
         "weights-normalised",
