@@ -33,7 +33,7 @@ PLOTS = {
     "visits": Plot("Where does each agent go?", HARD, heat_maps),
     "other_learners": panels(
         "Does a bonus work elsewhere?",
-        (RETURN, ["dqn_medium", "rnd_dqn_medium"]),
+        (RETURN, ["count_medium_simhash", "rnd_dqn_medium"]),
         (RETURN, ["ppo_mountaincar", "count_mountaincar"]),
     ),
     "television": panels(

@@ -320,6 +320,7 @@ def test_a_run_keeps_its_visits_and_its_counts(tmp_path):
         ("iql_medium", {"data": "mixd"}, "random, explored, mixed"),
         ("iql_medium", {"data": "absent.npz"}, "absent.npz"),
         ("iql_medium", {"env": "course/RoomsLarge-v0"}, "record_hw5.py"),
+        ("iql_medium", {"env": "course/RoomsMediumPixels-v0"}, "pixels"),
         ("iql_medium", {"normalize_obs": True}, "used as it is"),
     ],
 )

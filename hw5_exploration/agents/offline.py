@@ -46,6 +46,8 @@ class OfflineConfig(OffPolicyConfig):
         return {"validation_return": trainer.validate(VALIDATION_EPISODES)} if trainer.env_steps else {}
 
     def train(self, trainer: Trainer) -> None:
+        if trainer.envs.spaces.has_pixels:
+            raise CourseError(f"The offline agents read rows of numbers, but {self.env} gives pixels.")
         store, data = trainer.store, dataset_for(self.data, self, episodes=self.data_episodes)
         sampler = DatasetSampler(data, gamma=self.gamma, device=trainer.device)
         trainer.offline(

@@ -1,7 +1,7 @@
 """What AWAC and IQL have in common: their networks, and how they act."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import torch
 from torch import nn
@@ -40,6 +40,8 @@ class WeightedAgent(Agent[Batch], Generic[Settings]):
     `q_net` and `target_net` each take [B, D] observations, and give [B, A] values. One optimiser holds every
     network but the target.
     """
+
+    policy: Any  # Homework 2's `MLPPolicy`. Here its distributions are always `Categorical`.
 
     def __init__(
         self,

@@ -26,11 +26,11 @@ from infrastructure.rollout import Rollout
 @dataclass(frozen=True, kw_only=True)
 class AuxiliaryConfig(MazeConfig):
     # The weight of reward prediction. 0 switches it off.
-    reward_coef: float = bounded(1.0, low=0)
+    reward_coef: float = bounded(0.03, low=0)
     # The weight of value replay. 0 switches it off.
     replay_coef: float = bounded(1.0, low=0)
     # The weight of pixel control. 0 switches it off.
-    pixel_coef: float = bounded(1.0, low=0)
+    pixel_coef: float = bounded(0.1, low=0)
     # The sequences that the replay keeps, each as long as a rollout.
     replay_size: int = bounded(512, low=1)
     # The sequences in each step of value replay and pixel control.

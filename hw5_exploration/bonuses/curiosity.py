@@ -39,7 +39,7 @@ class Curiosity(nn.Module):
 
     def take_in(self, rollout: Rollout) -> Tensor:
         """The `[T, N]` bonuses of fresh experience, which is less new from then on."""
-        device = next(iter(self.state_dict().values())).device
+        device = next(self.buffers()).device
         steps = Steps(*(getattr(rollout, name).flatten(0, 1).to(device) for name in Steps._fields))
         self.bonus.prepare(steps)
         with torch.no_grad():

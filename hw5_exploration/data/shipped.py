@@ -3,7 +3,6 @@
 A line is an episode: its first cell, counted row by row, and its moves. This file is generated, with seed 0.
 """
 
-FORMAT = 1
 MAZE = "medium"
 EPISODES = {
     "random": """

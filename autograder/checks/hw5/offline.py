@@ -45,7 +45,7 @@ def weighted_likelihood(function: Function, rng: RandomState) -> Iterator[Case]:
         ("a batch", np.append(draw(rng, 5), 1.4), 0.6, 2.5, (CAPPED,)),
         ("large advantages", [3.0, -3.0], 0.01, 4.0, (CAPPED, LARGE)),
     ]:
-        args = {"log_probs": -np.abs(draw(rng, len(advantages))), "advantages": advantages}
+        args = {"log_probs": -np.abs(draw(rng, np.size(np.array(advantages)))), "advantages": advantages}
         keywords = {"temperature": temperature, "max_weight": cap}
         tags += ("when the temperature is not 1",) * (temperature != 1)
         yield equation(function, about, args, keywords, grad=tuple(args), tags=tags)

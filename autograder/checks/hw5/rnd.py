@@ -32,12 +32,13 @@ def rnd_of(given: Inputs) -> Any:
 
 def rnd_plans(rng: RandomState) -> Iterator[tuple[str, Inputs, tuple[str, ...]]]:
     """Inputs whose `obs` lie at known distances from the mean, so that the clip is sure to act, or not to."""
-    for about, distances, features, clip in [
+    plans: list[tuple[str, Any, int, float]] = [
         ("two observations", [[1.0], [-0.5]], 1, 3.0),
         ("both ends of the clip", [[2.0], [-1.5], [0.5]], 1, 0.8),
         ("one observation", [[0.5, -1.0]], 3, 3.0),
         ("a batch", draw(rng, 5, 3, scale=1.3), 2, 0.9),
-    ]:
+    ]
+    for about, distances, features, clip in plans:
         size, axes = np.shape(distances)
         mean, std = draw(rng, axes), rng.choice([0.5, 2.0], axes)
         target = draw(rng, features, axes, scale=0.5)
@@ -96,8 +97,8 @@ def rnd_update(function: Function, rng: RandomState) -> Iterator[Case]:
 @probe("hw5.running_sums", points=6)
 def running_sums(function: Function, rng: RandomState) -> Iterator[Case]:
     for about, bonuses, previous, gamma in [
-        ("the first rollout", column(1, 2, 4), [0.0], 0.5),
-        ("a later rollout", column(1, 2, 4), [2.0], 0.5),
+        ("the first rollout", column(1, 2, 4), np.array([0.0]), 0.5),
+        ("a later rollout", column(1, 2, 4), np.array([2.0]), 0.5),
         ("one step", np.abs(draw(rng, 1, 3)), np.abs(draw(rng, 3)), 0.8),
         ("as many steps as environments", np.abs(draw(rng, 2, 2)), np.abs(draw(rng, 2)), 0.8),
         ("γ = 0", np.abs(draw(rng, 3, 2)), np.abs(draw(rng, 2)), 0.0),

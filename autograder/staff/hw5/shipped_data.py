@@ -16,7 +16,6 @@ HEADER = f'''"""The shipped datasets: {EPISODES} random episodes, and {EPISODES}
 A line is an episode: its first cell, counted row by row, and its moves. This file is generated, with seed {SEED}.
 """
 
-FORMAT = 1
 MAZE = "{MAZE}"
 '''
 
