@@ -7,8 +7,9 @@ from hw5_exploration.agents.unreal import RandalConfig, UnrealConfig, UnrealLSTM
 from hw5_exploration.settings import COUNT, MAZE, MEDIUM, PPO, RND, Settings, without_target
 from infrastructure.config import Config
 
-ICM: Settings = PPO | {"bonus": "icm", "bonus_coef": 3, "bonus_updates": 8}
-BONUSES = {"count": ("counts", COUNT), "rnd": ("RND", RND), "icm": ("ICM", ICM)}
+ICM: Settings = PPO | {"bonus": "icm", "bonus_coef": 0.15, "bonus_updates": 8}
+# Each one's name, its settings, and the steps that it needs to learn the maze with the television off.
+BONUSES = {"count": ("counts", COUNT, 100_000), "rnd": ("RND", RND, 100_000), "icm": ("ICM", ICM, 200_000)}
 SHOWS = {"channels": "four channels", "snow": "snow"}
 
 NAMES = {"reward": "reward prediction", "replay": "value replay", "pixel": "pixel control"}
@@ -17,7 +18,7 @@ NO_TASKS: Settings = {f"{task}_coef": 0.0 for task in NAMES}
 TASKS: Settings = {"reward_coef": 0.002, "replay_coef": 1.0, "pixel_coef": 0.03}
 A2C: Settings = MAZE | {
     "env": "course/RoomsSmallPixels-v0",
-    "total_steps": 60_000,
+    "total_steps": 50_000,
     "num_envs": 32,
     "rollout_steps": 10,
     "gamma": 0.95,
@@ -45,14 +46,16 @@ randal_medium = replace(
 
 def television_presets() -> dict[str, Config]:
     presets: dict[str, Config] = {}
-    for key, (name, settings) in BONUSES.items():
+    for key, (name, settings, steps) in BONUSES.items():
         about = f"Extension: {name}, with the television"
         presets[f"{key}_medium"] = off = TwoHeadedConfig(
-            about=f"{about} off", **settings, env=MEDIUM, total_steps=120_000
+            about=f"{about} off", **settings, env=MEDIUM, total_steps=steps
         )
         for show, shown in SHOWS.items():
             env = f"course/RoomsMedium{show.title()}-v0"
-            presets[f"{key}_medium_{show}"] = without_target(off, f"{about} showing {shown}", env=env)
+            presets[f"{key}_medium_{show}"] = without_target(
+                off, f"{about} showing {shown}", env=env, total_steps=100_000
+            )
     return presets
 
 
@@ -64,7 +67,9 @@ def with_only(task: str) -> Config:
 EXTENSION_PRESETS: dict[str, Config] = {
     **television_presets(),
     "unreal_small": unreal_small,
-    "unreal_lstm_small": UnrealLSTMConfig(about="Extension: the same with an LSTM", **A2C, **TASKS),
+    "unreal_lstm_small": replace(
+        UnrealLSTMConfig(**A2C, **TASKS), about="Extension: the same with an LSTM", total_steps=100_000
+    ),
     "unreal_small_none": replace(unreal_small, about="Extension: with no task, which is A2C", **NO_TASKS),
     **{f"unreal_small_{task}": with_only(task) for task in NAMES},
     "randal_medium": randal_medium,

@@ -88,9 +88,9 @@ def test_the_goal_can_be_reached_but_seldom_by_chance(size, steps, most):
 
 
 def test_walls_block_a_thorn_costs_and_the_goal_pays_and_ends():
-    episode = replayed(Rooms(1, size="small"), "10:UDDDDRRRRRRUUUU")
+    episode = replayed(Rooms(1, size="small"), "10:UDDDDRRRRUUUURR")
     np.testing.assert_array_equal(episode.obs[0], episode.next_obs[0])
-    np.testing.assert_allclose(episode.rewards, [0, 0, 0, 0, -0.1, *[0] * 9, 1])
+    np.testing.assert_allclose(episode.rewards, [*[0] * 12, -0.1, 0, 1])
     assert episode.terminated.tolist() == [False] * 14 + [True]
 
 

@@ -11,11 +11,11 @@ from infrastructure.envs.spaces import Spaces
 MAPS = {
     "small": """
         #########
-        #SS.#..G#
+        #SS.#x.G#
         #SS.#...#
         #...#...#
         #...#...#
-        #x......#
+        #.......#
         #########""",
     "medium": """
         #############
