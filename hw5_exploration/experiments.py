@@ -22,10 +22,11 @@ def shares_from_0_to_1(figure: Figure) -> None:
         axes.set_ylim(-0.02, 1.02)
 
 
-def show_large_values(figure: Figure) -> None:
-    """No return here is above 1, so the scale is linear only up to there."""
-    figure.axes[0].set_yscale("symlog", linthresh=1)
-    figure.axes[0].axhline(1, color="grey", linestyle=":")
+def mark_the_highest_return(figure: Figure) -> None:
+    """No return here is above 1. Both panels get one scale, so that the gap shows."""
+    for axes in figure.axes:
+        axes.axhline(1, color="grey", linestyle=":")
+    figure.axes[1].set_ylim(figure.axes[0].set_ylim(bottom=-0.05))
 
 
 PLOTS = {
@@ -56,7 +57,7 @@ PLOTS = {
         "Can offline values be trusted?",
         ("predicted_q", NARROW),
         ("true_q", NARROW),
-        adjust=show_large_values,
+        adjust=mark_the_highest_return,
     ),
     "offline": panels(
         "Can offline RL do better than its data?",

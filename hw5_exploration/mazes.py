@@ -69,7 +69,7 @@ class MazeConfig(Config):
 
 def visits_over_time(runs: dict[str, Trainer]) -> Figure:
     """A row of heat maps for each run."""
-    figure = Figure(figsize=(2.5 * len(SPANS), 2.6 * len(runs)), layout="constrained")
+    figure = Figure(figsize=(2.5 * len(SPANS), 2.2 * len(runs)), layout="constrained")
     rows = figure.subplots(len(runs), len(SPANS), squeeze=False)
     for row, (name, trainer) in zip(rows, runs.items(), strict=True):
         maze, log = maze_of(trainer.envs), trainer.agent.get_buffer("visits")
