@@ -27,6 +27,8 @@ def rnd_of(given: Inputs) -> Any:
     moments.count += 4
     moments.mean, moments.variance = given["mean"].clone(), given["std"].square()
     networks = linear(given["target weight"]).requires_grad_(False), linear(given["predictor weight"])
+    if "target bias" in given:  # With no bias, negating the inputs would leave the errors as they were.
+        networks[0].bias = nn.Parameter(given["target bias"].clone(), requires_grad=False)
     return RNDBonus(*networks, moments, partial(PlainSGD, lr=given.get("lr", 0)), clip=given["clip"])
 
 
@@ -47,6 +49,7 @@ def rnd_plans(rng: RandomState) -> Iterator[tuple[str, Inputs, tuple[str, ...]]]
             "target weight": target,
             "predictor weight": np.round(target + draw(rng, features, axes), 2),
         }
+        inputs |= {"target bias": draw(rng, features)} if axes > 1 else {}
         yield about + "; linear networks", inputs, (CLIPPED,) * (clip < 1) + (SINGLE,) * (size == 1)
 
 

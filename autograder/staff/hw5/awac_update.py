@@ -76,6 +76,10 @@ self.optimizer.zero_grad()
 polyak_update(self.q_net, self.target_net, tau=config.tau)
 return {"loss": loss.item()}""",
 }
+EQUIVALENT_MUTANTS = {
+    "-1 → 1": "The last of two axes is axis 1.",
+    "with torch.no_grad(): → if True:": "The value loss stops its targets' gradient anyway.",
+}
 
 
 def test_one_step_by_hand() -> None:

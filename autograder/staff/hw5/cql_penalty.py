@@ -67,6 +67,7 @@ top = q.max(1).values
 rest = ((q - top[:, None]) / temperature).exp().sum(1).log()
 return (top + temperature * rest).mean() - q[torch.arange(len(q)), actions].mean()""",
 }
+EQUIVALENT_MUTANTS = {"-1 → 1": "The last of two axes is axis 1."}
 
 
 def test_equal_values_cost_the_log_of_their_number_and_a_clear_best_action_nothing() -> None:

@@ -65,6 +65,10 @@ gaps = self.encoder(steps.next_obs).detach() - self.forward_model(inputs)
 return 0.5 * (gaps * gaps).sum(1)""",
     "a norm": {".square().sum(dim=-1)": ".norm(dim=1).pow(2)"},
 }
+EQUIVALENT_MUTANTS = {
+    "-1 → 1": "The last of two axes is axis 1.",
+    "predicted - next_features → next_features - predicted": "The difference is squared.",
+}
 
 
 def test_by_hand() -> None:

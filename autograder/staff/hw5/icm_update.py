@@ -65,6 +65,7 @@ self.optimizer.step()
 self.optimizer.zero_grad()
 return {}""",
 }
+EQUIVALENT_MUTANTS = {"-1 → 1": "The last of two axes is axis 1."}
 
 
 def test_one_step_by_hand() -> None:

@@ -79,6 +79,9 @@ self.optimizer.zero_grad()
 polyak_update(self.q_net, self.target_net, tau=config.tau)
 return {}""",
 }
+EQUIVALENT_MUTANTS = {
+    "with torch.no_grad(): → if True:": "The value loss stops its targets' gradient anyway."
+}
 
 
 def test_one_step_by_hand() -> None:

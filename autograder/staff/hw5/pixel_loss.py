@@ -56,6 +56,7 @@ return nn.functional.mse_loss(chosen, wanted)""",
         "stream[..., None, None].expand_as(rewards).flatten(1)": "stream.repeat_interleave(rewards[0, 0].numel(), 1)"
     },
 }
+EQUIVALENT_MUTANTS = {"taken.flatten(1) - returns → returns - taken.flatten(1)": "The difference is squared."}
 
 
 def test_each_cell_bootstraps_from_its_own_best_action() -> None:

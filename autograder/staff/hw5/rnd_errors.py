@@ -35,6 +35,11 @@ MISTAKES = [
         {" / self.moments.std": ""},
         {" - self.moments.mean": "", " / self.moments.std": ""},
     ),
+    Mistake(
+        "inputs-negated",
+        "the observation is taken off the mean.",
+        {"obs - self.moments.mean": "self.moments.mean - obs"},
+    ),
     Mistake("divided-by-variance", "the observation is divided by the variance.", {".std": ".variance"}),
     Mistake(
         "not-clipped",
@@ -77,6 +82,10 @@ x = torch.clip((obs - self.moments.mean) / (self.moments.std + 1e-8), min=-self.
 with torch.no_grad():
     wanted = self.target(x)
 return nn.functional.mse_loss(self.predictor(x), wanted, reduction="none").mean(1)""",
+}
+EQUIVALENT_MUTANTS = {
+    "-1 → 1": "The last of two axes is axis 1.",
+    "self.predictor(inputs) - self.target(inputs) → self.target(inputs) - self.predictor(inputs)": "Squared.",
 }
 
 

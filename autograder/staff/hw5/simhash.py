@@ -56,6 +56,7 @@ ALTERNATIVES = {
     "bools, from an einsum": 'return torch.einsum("bd,kd->bk", obs, planes).gt(0)',
     "a plane at a time": "return torch.stack([((obs * p).sum(1) > 0).int() for p in planes], dim=1)",
 }
+EQUIVALENT_MUTANTS = {"(obs @ planes.T > 0).long() → obs @ planes.T > 0": "Bools are allowed."}
 
 
 def test_the_share_of_differing_bits_is_the_angle_over_pi() -> None:

@@ -49,6 +49,9 @@ for t in range(len(values))[::-1]:
     total = total + (values[t] - future.detach()).pow(2).sum()
 return total / values.numel()""",
 }
+EQUIVALENT_MUTANTS = {
+    "with torch.no_grad(): → if True:": "The value loss stops its targets' gradient anyway."
+}
 
 
 def test_by_hand() -> None:
