@@ -15,6 +15,11 @@ PAIRS = ["maddpg_spread2", "matd3_spread2"]
 TALKERS = ["commnet_exits", "tarmac_exits", "sarnet_exits"]
 
 
+def hide_first_returns(figure: Figure) -> None:
+    """They are far lower than the rest, and would hide the gap."""
+    figure.axes[0].set_ylim(-30, -5)
+
+
 def values(runs: Runs) -> Figure:
     figure = Figure(figsize=(12, 3.8), layout="constrained")
     *pair, errors = figure.subplots(1, 3)
@@ -57,7 +62,7 @@ def cut(runs: Runs) -> Figure:
 
 
 PLOTS = {
-    "critics": panels("Does a critic need to see everyone?", (RETURN, SPEAKER)),
+    "critics": panels("Does a critic need to see everyone?", (RETURN, SPEAKER), adjust=hide_first_returns),
     "particles": panels(
         "Does MADDPG learn to cooperate, and to compete?",
         (RETURN, ["maddpg_spread2"]),
