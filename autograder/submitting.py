@@ -16,7 +16,7 @@ from infrastructure import writeup
 from infrastructure.errors import ROOT, CourseError
 from infrastructure.files import read_text, write_atomically
 from infrastructure.homeworks import homework_folders
-from infrastructure.run_folder import RunFolder, saved_runs
+from infrastructure.run_folder import TASK_SETTINGS, RunFolder, saved_runs
 
 MOST_SOURCE_MB = 0.25  # `grade` reads no larger Python file.
 NOT_THE_STUDENTS = ("autograder", "infrastructure", "released", "runs", "tests", "benchmarks", "__pycache__")
@@ -121,7 +121,7 @@ def _add_runs(standing: Standing, folder: Path, homework: int, scheme: Scheme) -
             (record.eval_return, not record.borrowed, run.path)
             for run, record in saved
             if record.preset == preset and record.eval_return is not None and run.weights.exists()
-            if record.changed.keys().isdisjoint(["env", "max_episode_steps"])
+            if record.changed.keys().isdisjoint([*TASK_SETTINGS, "max_episode_steps"])
         ]
         if not runs:
             standing.missing.append(

@@ -18,7 +18,7 @@ from infrastructure.flags import Options, parse_flags
 from infrastructure.parallel import run_in_parallel
 from infrastructure.report import command as report
 from infrastructure.rl_trainer import Trainer
-from infrastructure.run_folder import RunFolder, RunRecord, folder_to_resume, run_summary, unused_folder
+from infrastructure.run_folder import TASK_SETTINGS, RunFolder, RunRecord, folder_to_resume, run_summary, unused_folder
 from infrastructure.sweep import command as sweep
 from infrastructure.terminal import INTERRUPTED, exit_status
 
@@ -88,7 +88,8 @@ def _plan(
         base = stored_config(record, preset) if record.preset == name else preset
         seed = record.seed if seed is None else seed
     config = dataclasses.replace(base, **settings)
-    if not resume and config.env != preset.env:  # The preset's returns are for its own task.
+    is_other_task = any(getattr(config, name, None) != getattr(preset, name, None) for name in TASK_SETTINGS)
+    if not resume and is_other_task:  # The preset's returns are for its own task.
         config = dataclasses.replace(
             config, target_return=settings.get("target_return"), stop_at_return=settings.get("stop_at_return")
         )

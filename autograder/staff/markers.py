@@ -101,7 +101,7 @@ def find_blocks(source: str, file: str) -> list[Block]:
                     id=exercise_id,
                     file=file,
                     function=function.name,
-                    summary=re.split(r"(?<!al)\.\s", (ast.get_docstring(function) or "") + "\n")[0],
+                    summary=re.split(r"(?<!al)\.\s|(?<=\?)\s", (ast.get_docstring(function) or "") + "\n")[0],
                     needs=list(options.get("needs", [])),
                     track=options.get("track", "core"),
                     begin=begin,

@@ -16,9 +16,10 @@ from infrastructure.config import Config
 from infrastructure.errors import CourseError
 from infrastructure.evaluation import evaluate
 from infrastructure.rl_trainer import Trainer
+from infrastructure.run_folder import TASK_SETTINGS
 from infrastructure.seeds import evaluation_seeds
 
-THE_TASK = ("env", "max_episode_steps", "num_envs")
+THE_TASK = (*TASK_SETTINGS, "max_episode_steps", "num_envs")
 
 
 def evaluate_run(request: Message) -> Message:
