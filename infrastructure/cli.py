@@ -18,7 +18,14 @@ from infrastructure.flags import Options, parse_flags
 from infrastructure.parallel import run_in_parallel
 from infrastructure.report import command as report
 from infrastructure.rl_trainer import Trainer
-from infrastructure.run_folder import TASK_SETTINGS, RunFolder, RunRecord, folder_to_resume, run_summary, unused_folder
+from infrastructure.run_folder import (
+    TASK_SETTINGS,
+    RunFolder,
+    RunRecord,
+    folder_to_resume,
+    run_summary,
+    unused_folder,
+)
 from infrastructure.sweep import command as sweep
 from infrastructure.terminal import INTERRUPTED, exit_status
 

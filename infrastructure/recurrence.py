@@ -44,7 +44,7 @@ def masked_unroll(
 def reset_where(ended: Tensor, state: State, initial: State) -> State:
     """`state`, with the rows of `initial` wherever the `[N]` flags say so."""
     return {
-        name: torch.where(ended.view(-1, *[1] * (value.ndim - 1)), initial[name], value)
+        name: torch.where(ended.to(value.device).view(-1, *[1] * (value.ndim - 1)), initial[name], value)
         for name, value in state.items()
     }
 

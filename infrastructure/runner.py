@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from infrastructure.agent import Agent, Array, State
+from infrastructure.agent import Agent, Array
 from infrastructure.envs import Envs
 from infrastructure.errors import Diverged
 from infrastructure.normalization import Normalizer
+from infrastructure.recurrence import reset_where
 from infrastructure.rollout import Transition
 
 
@@ -70,20 +71,15 @@ class Runner:
         episodes = []
         if np.count_nonzero(ended):
             self._obs = self.normalizer.obs(step.obs)
-            self._state = self._forget(self._state, ended)
+            self._state = reset_where(
+                torch.as_tensor(ended), self._state, self.agent.initial_state(len(ended))
+            )
             episodes = [self._finish(int(env)) for env in np.flatnonzero(ended)]
 
         transition = Transition(
             obs, decision.actions, rewards, next_obs, step.terminated, step.truncated, state, decision.extras
         )
         return transition, episodes
-
-    def _forget(self, state: State, ended: Array) -> State:
-        """Put the memory back to its start in the environments whose episode ended."""
-        fresh = {name: value.clone() for name, value in self.agent.initial_state(len(ended)).items()}
-        for name, value in fresh.items():
-            value[~ended] = state[name][~ended]
-        return fresh
 
     def _finish(self, env: int) -> Episode:
         episode = Episode(env, float(self._totals[env]), int(self._lengths[env]))

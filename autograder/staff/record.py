@@ -1,6 +1,7 @@
 """Makes the references, by running each probe on the solution and on every known mistake."""
 
 import dataclasses
+import importlib
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -74,8 +75,9 @@ def make_reference(
 def _teaching_order(exercise_ids: Sequence[str], blocks: Mapping[str, Block]) -> list[str]:
     """Core before extensions, and then the probes' order, with an exercise moved up to follow its needs."""
     order: list[str] = []
+    probes = importlib.import_module(f"autograder.checks.hw{homework_of(exercise_ids[0])}")
     for name in exercise_ids:
-        own = blocks[name].needs if name in blocks else []
+        own = blocks[name].needs if name in blocks and not getattr(probes, "IS_IN_ORDER", False) else []
         needs = [order.index(n) for n in own if n in order and blocks[n].track == blocks[name].track]
         order.insert(max(needs) + 1 if needs else len(order), name)
     return sorted(order, key=lambda name: name in blocks and blocks[name].track != "core")

@@ -145,7 +145,11 @@ def starter_files(included: Sequence[int], solutions: Sequence[int], settings: S
         shared += (ROOT / "autograder").glob(pattern)
     for number in included:
         shared += python_files(ROOT / f"autograder/checks/hw{number}")
-        shared += [*folders[number].glob(bands.FILE), *folders[number].glob("figures/*.png"), *folders[number].glob("figures/*.gif")]
+        shared += [
+            *folders[number].glob(bands.FILE),
+            *folders[number].glob("figures/*.png"),
+            *folders[number].glob("figures/*.gif"),
+        ]
         yield from _terms(folders[number], number, settings)
         yield from _homework_code(folders[number], number, is_released=number in solutions)
     for path in shared:

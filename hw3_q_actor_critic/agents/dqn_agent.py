@@ -1,12 +1,11 @@
 """DQN (Mnih et al., 2015): Q-learning with a network, a replay buffer and a target network."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import torch
 from torch import Tensor, nn
 
-from hw3_q_actor_critic.agents.prioritized_replay import importance_weights, priorities
+from hw3_q_actor_critic.agents.prioritized_replay import prioritized
 from hw3_q_actor_critic.critics.calibration import predicted_and_true_values
 from hw3_q_actor_critic.critics.q_networks import build_q_network
 from hw3_q_actor_critic.critics.targets import double_q_target, n_step_returns, polyak_update, td_target
@@ -24,7 +23,6 @@ from infrastructure.replay_buffer import (
     Batch,
     FrameBuffer,
     NStepBuffer,
-    PrioritizedBuffer,
     ReplayBuffer,
     Store,
 )
@@ -70,17 +68,7 @@ class DQNConfig(OffPolicyConfig):
         windows = (
             NStepBuffer(steps, n=self.n_step, n_step_returns=n_step_returns) if self.n_step > 1 else steps
         )
-        if self.priority_alpha == 0:
-            return windows
-
-        def weights(chances: Tensor, size: int, progress: float) -> Tensor:
-            return importance_weights(
-                chances, size=size, beta=decayed(self.priority_beta, 1, progress, over=1)
-            )
-
-        return PrioritizedBuffer(
-            windows, priorities=partial(priorities, alpha=self.priority_alpha, floor=1e-3), weights=weights
-        )
+        return prioritized(windows, alpha=self.priority_alpha, first_beta=self.priority_beta)
 
     def measure(self, trainer: Trainer) -> Metrics:
         agent = trainer.agent

@@ -1,9 +1,14 @@
 """Prioritised replay (Schaul et al., 2016): see surprising transitions more often, and correct for it."""
 
+from functools import partial
+
 import torch
 from torch import Tensor
 
 from infrastructure.exercises import exercise
+from infrastructure.replay_buffer import NStepBuffer, PrioritizedBuffer, ReplayBuffer, Store
+
+FLOOR = 1e-3
 
 
 @exercise("hw3.priorities", track="extension")
@@ -44,3 +49,16 @@ def importance_weights(probabilities: Tensor, *, size: int, beta: float) -> Tens
     weights = (size * probabilities) ** -beta
     return weights / weights.max()
     # END SOLUTION
+
+
+def prioritized(buffer: ReplayBuffer | NStepBuffer, *, alpha: float, first_beta: float) -> Store:
+    """The buffer, drawn from by priority unless α is 0. β rises to 1 over the run."""
+    if alpha == 0:
+        return buffer
+
+    def weights(chances: Tensor, size: int, progress: float) -> Tensor:
+        return importance_weights(chances, size=size, beta=first_beta + progress * (1 - first_beta))
+
+    return PrioritizedBuffer(
+        buffer, priorities=partial(priorities, alpha=alpha, floor=FLOOR), weights=weights
+    )

@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import partial
 
 import torch
 from torch import Tensor, nn
 
-from hw3_q_actor_critic.agents.prioritized_replay import importance_weights, priorities
+from hw3_q_actor_critic.agents.prioritized_replay import prioritized
 from hw3_q_actor_critic.critics.targets import polyak_update
 from hw7_multi_agent.agents.recurrent_team import RecurrentTeam
 from hw7_multi_agent.agents.settings import CriticConfig, RecurrentConfig
@@ -26,13 +25,11 @@ from infrastructure.exercises import exercise
 from infrastructure.optimizers import OptimizerFactory
 from infrastructure.pytorch_util import frozen_copy
 from infrastructure.recurrence import reset_where
-from infrastructure.replay_buffer import PrioritizedBuffer, Store
+from infrastructure.replay_buffer import Store
 from infrastructure.rl_trainer import Trainer
 from infrastructure.rollout import Rollout
 from infrastructure.runner import Episode
 from infrastructure.sequence_buffer import SequenceBuffer, Sequences
-
-PRIORITY_FLOOR = 1e-3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,15 +80,7 @@ class MATD3Config(RecurrentConfig, CriticConfig):
             gamma=self.gamma,
             device=device,
         )
-        if self.priority_alpha == 0:
-            return buffer
-
-        def weights(chances: Tensor, size: int, progress: float) -> Tensor:
-            beta = self.priority_beta + progress * (1 - self.priority_beta)
-            return importance_weights(chances, size=size, beta=beta)
-
-        rank = partial(priorities, alpha=self.priority_alpha, floor=PRIORITY_FLOOR)
-        return PrioritizedBuffer(buffer, priorities=rank, weights=weights)
+        return prioritized(buffer, alpha=self.priority_alpha, first_beta=self.priority_beta)
 
     def train(self, trainer: Trainer) -> None:
         assert isinstance(trainer.agent, MATD3Agent)
