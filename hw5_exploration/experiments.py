@@ -2,13 +2,18 @@
 
 from matplotlib.figure import Figure
 
+from hw5_exploration.extension_presets import RACE
 from hw5_exploration.mazes import visits_over_time
-from infrastructure.report import RETURN, Plot, Runs, panels
+from infrastructure.report import RETURN, Plot, Runs, Variant, panels
 
 HARD = ["ppo_large", "count_large", "rnd_large"]
 BONUSES = ["count", "rnd", "icm"]
 TASKS = ["unreal_small_none", "unreal_small_reward", "unreal_small_replay", "unreal_small_pixel"]
-HALVES = ["randal_medium", "randal_medium_no_tasks", "randal_medium_no_bonus"]
+HALVES: list[str | Variant] = [
+    Variant("randal_medium", total_steps=RACE),
+    "randal_medium_no_tasks",
+    "randal_medium_no_bonus",
+]
 NARROW = ["dqn_medium_narrow", "cql_medium_narrow"]
 METHODS = ["cql", "awac", "iql"]
 
@@ -52,7 +57,9 @@ PLOTS = {
         (RETURN, ["unreal_small_none", "unreal_small", "unreal_lstm_small"]),
         extension=True,
     ),
-    "randal": panels("Does RANDAL need both halves?", (RETURN, HALVES), ("coverage", HALVES), extension=True),
+    "randal": panels(
+        "Does RANDAL need both halves?", ("arrivals", HALVES), ("coverage", HALVES), extension=True
+    ),
     "overestimation": panels(
         "Can offline values be trusted?",
         ("predicted_q", NARROW),

@@ -11,6 +11,7 @@ ICM: Settings = PPO | {"bonus": "icm", "bonus_coef": 0.15, "bonus_updates": 8}
 # Each one's name, its settings, and the steps that it needs to learn the maze with the television off.
 BONUSES = {"count": ("counts", COUNT, 100_000), "rnd": ("RND", RND, 100_000), "icm": ("ICM", ICM, 200_000)}
 SHOWS = {"channels": "four channels", "snow": "snow"}
+RACE = 80_000  # The steps that RANDAL and its halves get when they are compared.
 
 NAMES = {"reward": "reward prediction", "replay": "value replay", "pixel": "pixel control"}
 NO_TASKS: Settings = {f"{task}_coef": 0.0 for task in NAMES}
@@ -36,7 +37,7 @@ randal_medium = replace(
     RandalConfig(**RND),
     about="Extension: RND's PPO from pixels, with the three auxiliary tasks",
     env="course/RoomsMediumPixels-v0",
-    total_steps=80_000,
+    total_steps=160_000,
     lr=3e-3,
     minibatch_size=512,
     epochs=2,
@@ -73,6 +74,10 @@ EXTENSION_PRESETS: dict[str, Config] = {
     "unreal_small_none": replace(unreal_small, about="Extension: with no task, which is A2C", **NO_TASKS),
     **{f"unreal_small_{task}": with_only(task) for task in NAMES},
     "randal_medium": randal_medium,
-    "randal_medium_no_tasks": replace(randal_medium, about="Extension: its RND half", **NO_TASKS),
-    "randal_medium_no_bonus": without_target(randal_medium, "Extension: its auxiliary half", bonus_coef=0),
+    "randal_medium_no_tasks": without_target(
+        randal_medium, "Extension: its RND half, in the race", total_steps=RACE, **NO_TASKS
+    ),
+    "randal_medium_no_bonus": without_target(
+        randal_medium, "Extension: its auxiliary half, in the race", total_steps=RACE, bonus_coef=0
+    ),
 }
