@@ -1,0 +1,113 @@
+"""Homework 7's experiments. A variant is its plain preset with one thing changed."""
+
+from dataclasses import replace
+from typing import Any
+
+from hw7_multi_agent.agents.maddpg_agent import MADDPGConfig
+from hw7_multi_agent.agents.matd3_agent import MATD3Config
+from hw7_multi_agent.agents.vpg_agent import VPGConfig
+from infrastructure.config import Config
+
+Settings = dict[str, Any]
+
+# A return depends so much on where everything starts that 20 episodes would leave it to luck.
+TEAM: Settings = {"share_weights": True, "lr_schedule": "linear", "eval_episodes": 200}
+EXITS: Settings = {**TEAM, "env": "course/Exits-v0", "hidden": (32,)}
+REPLAY: Settings = {"num_envs": 32, "warm_up_steps": 2000, "tau": 0.1}
+MADDPG: Settings = {**TEAM, **REPLAY, "rollout_steps": 5, "updates_per_round": 4, "batch_size": 256}
+SPREAD: Settings = {"env": "course/Spread-v0", "gamma": 0.85, "lr": 1e-2, "tau": 0.3}
+PAIR: Settings = {**SPREAD, "env_options": ("N=2",), "total_steps": 42_000, "hidden": (32, 32)}
+
+vpg_exits = VPGConfig(
+    about="No messages, so no policy can expect more than 0",
+    **EXITS,
+    total_steps=75_000,
+    num_envs=64,
+    gamma=0.5,
+    lr=5e-3,
+    entropy_coef=0.1,
+)
+maddpg_speaker = MADDPGConfig(
+    about="MADDPG: a speaker and a listener agree on three words",
+    **MADDPG,
+    gamma=0.8,
+    lr=7e-3,
+    env="course/Speaker-v0",
+    target_return=-12,
+    total_steps=70_000,
+)
+sarnet_exits_matd3 = MATD3Config(
+    about="SARNet, trained by MATD3",
+    **EXITS,
+    **REPLAY,
+    gamma=0.3,
+    lr=1e-2,
+    target_return=2.7,
+    channel="sarnet",
+    total_steps=40_000,
+    rollout_steps=2,
+    updates_per_round=1,
+    batch_size=64,
+)
+
+PRESETS: dict[str, Config] = {
+    "vpg_exits_told": replace(
+        vpg_exits,
+        about="The policy gradient, when each agent is told its own way out",
+        target_return=2.7,
+        env_options=("told=True",),
+        total_steps=20_000,
+    ),
+    "vpg_exits": vpg_exits,
+    "maddpg_spread2": MADDPGConfig(
+        about="MADDPG: two agents cover two landmarks", **MADDPG | PAIR, target_return=-11.5
+    ),
+    "maddpg_spread": MADDPGConfig(
+        about="Extension: three agents cover three, as in mpe2",
+        **MADDPG | SPREAD,
+        target_return=-17,
+        total_steps=60_000,
+    ),
+    "maddpg_speaker": maddpg_speaker,
+    "maddpg_speaker_independent": replace(
+        maddpg_speaker,
+        about="Each critic sees only its own agent: the words are not learned",
+        target_return=None,
+        centralised=False,
+    ),
+    "maddpg_tag": MADDPGConfig(
+        about="Two teams: three predators chase a prey, which learns too",
+        **MADDPG,
+        gamma=0.9,
+        lr=5e-3,
+        env="course/Tag-v0",
+        target_return=10,
+        total_steps=50_000,
+    ),
+    "matd3_spread2": MATD3Config(
+        about="MATD3: two agents cover two landmarks",
+        **TEAM | REPLAY | PAIR,
+        target_return=-14.5,
+        rollout_steps=2,
+        updates_per_round=2,
+        batch_size=64,
+    ),
+    "matd3_exits_told_priority": replace(
+        sarnet_exits_matd3,
+        about="Extension: MATD3 draws its sequences by priority",
+        env_options=("told=True",),
+        channel="none",
+        total_steps=14_000,
+        priority_alpha=0.6,
+    ),
+    "sarnet_exits": replace(
+        vpg_exits, about="SARNet, trained by the policy gradient", target_return=2.7, channel="sarnet"
+    ),
+    "sarnet_exits_matd3": sarnet_exits_matd3,
+    "commnet_exits": replace(
+        vpg_exits, about="CommNet: the mean of the others' messages, which gets half way", channel="commnet"
+    ),
+    "tarmac_exits": replace(
+        vpg_exits, about="TarMAC: dot-product attention, with no memory of messages", channel="tarmac"
+    ),
+}
