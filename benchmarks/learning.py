@@ -24,7 +24,7 @@ from infrastructure.homeworks import all_presets
 from infrastructure.logger import as_text, read_metrics
 from infrastructure.plotting import Curve
 from infrastructure.report import Runs, Variant
-from infrastructure.run_folder import RunFolder
+from infrastructure.run_folder import RunFolder, RunRecord
 from infrastructure.terminal import exit_status
 
 RUNS = Path("runs/benchmark")
@@ -38,13 +38,17 @@ def seeds_for(preset: Config) -> range:
     return range(3 if preset.about.startswith("Extension") else 5)
 
 
+def is_current(record: RunRecord, preset: Config) -> bool:
+    """Whether a run has ended, and had the settings that the preset has now."""
+    labels: dict[str, Any] = {"about": preset.about, "target_return": preset.target_return}
+    has_its_settings = dataclasses.replace(stored_config(record, preset), **labels) == preset
+    return has_its_settings and record.status in ("finished", "diverged")
+
+
 def finished_run(name: str, preset: Config, seed: int, *, folder_name: str | None = None) -> RunFolder:
     folder = RunFolder(RUNS / (folder_name or name) / f"seed{seed}")
     if folder.record.exists():
-        record = folder.read()
-        labels: dict[str, Any] = {"about": preset.about, "target_return": preset.target_return}
-        is_current = dataclasses.replace(stored_config(record, preset), **labels) == preset
-        if is_current and record.status in ("finished", "diverged"):
+        if is_current(folder.read(), preset):
             return folder
         shutil.rmtree(folder.path)
     with contextlib.redirect_stdout(io.StringIO()):
@@ -67,7 +71,7 @@ def mean_training_return(folder: RunFolder) -> float:
     return float(np.interp(np.linspace(0, steps[-1], 200), steps, returns).mean())
 
 
-def _cell(value: float) -> str:
+def as_cell(value: float) -> str:
     return as_text(value) if abs(value) < 20 else f"{value:.0f}"
 
 
@@ -97,10 +101,10 @@ def main() -> int:
             reached = sum(value is not None and value >= target for value in returns)
             missed |= reached < (2 if len(returns) == 3 else 0.8 * len(returns))
             goal = f"{target:g} | {reached} of {len(returns)}"
-        each = ", ".join("diverged" if value is None else _cell(value) for value in returns)
+        each = ", ".join("diverged" if value is None else as_cell(value) for value in returns)
         area, seconds = fmean(map(mean_training_return, folders)), median(record.cpu_s for record in records)
         steps = median(record.steps for record in records)
-        print(f"| `{name}` | {goal} | {each} | {_cell(area)} | {steps:,.0f} | {seconds:.0f} |", flush=True)
+        print(f"| `{name}` | {goal} | {each} | {as_cell(area)} | {steps:,.0f} | {seconds:.0f} |", flush=True)
     return int(missed)
 
 
