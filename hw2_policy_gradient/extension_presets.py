@@ -54,9 +54,9 @@ EXTENSION_PRESETS: dict[str, Config] = {
     ),
     "ppo_lstm_tmaze": PPOLSTMConfig(
         about="Extension: PPO with an LSTM, on minibatches of sequences",
-        **T_MAZE,
+        **T_MAZE | {"lr": T_MAZE["lr"] / 2},  # At A2C's rate, a learned memory can be lost again.
         target_return=0.95,
-        total_steps=25_000,
+        total_steps=30_000,
     ),
     "ppo_tmaze": MemorylessPPOConfig(
         about="Extension: with no memory, PPO stays at chance", **T_MAZE, total_steps=120_000, epochs=4

@@ -32,7 +32,7 @@ shooting_pendulum = MPCConfig(
     env="Pendulum-v1",
     target_return=-220,
     **MPC,
-    total_steps=1200,
+    total_steps=1600,
     num_envs=2,
     warm_up_steps=400,
     rollout_steps=50,

@@ -19,7 +19,7 @@ NO_TASKS: Settings = {f"{task}_coef": 0.0 for task in NAMES}
 TASKS: Settings = {"reward_coef": 0.002, "replay_coef": 1.0, "pixel_coef": 0.03}
 A2C: Settings = MAZE | {
     "env": "course/RoomsSmallPixels-v0",
-    "total_steps": 50_000,
+    "total_steps": 80_000,
     "num_envs": 32,
     "rollout_steps": 10,
     "gamma": 0.95,

@@ -34,7 +34,7 @@ maddpg_speaker = MADDPGConfig(
     lr=7e-3,
     env="course/Speaker-v0",
     target_return=-12,
-    total_steps=70_000,
+    total_steps=90_000,
 )
 sarnet_exits_matd3 = MATD3Config(
     about="SARNet, trained by MATD3",
