@@ -152,6 +152,11 @@ MISTAKES = [
         "a Gaussian's most likely action is its mean. An argmax is for discrete choices only.",
         {MODE: "self.net(batch).argmax(-1)"},
     ),
+    Mistake(
+        "deterministic-lost-for-one-observation",
+        "a single observation is always sampled for. The request for the most likely action is lost on the way.",
+        {"if deterministic": "if deterministic and obs.ndim == 2"},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -240,6 +240,14 @@ MISTAKES = [
         "the returns are stored in a tensor of integers.",
         {"zeros_like(rewards)": "zeros_like(rewards, dtype=torch.int64)"},
     ),
+    Mistake(
+        "first-step-not-summed",
+        "the backward loop stops before the first step, which keeps only its own terms.",
+        {
+            "return returns": "cut = ~terminated[0] & (truncated[0] | (len(rewards) == 1))\n"
+            "returns[0] = rewards[0] + gamma * cut * next_values[0]\nreturn returns"
+        },
+    ),
 ]
 
 ALTERNATIVES = {

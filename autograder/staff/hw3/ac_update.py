@@ -95,6 +95,11 @@ MISTAKES = [
             "value_loss(self.critic(obs), targets)": "(self.critic(obs) - targets).square().mean()",
         },
     ),
+    Mistake(
+        "value-loss-halved",
+        "the critic's loss has a factor of one half.",
+        {"critic_loss.backward()": "(critic_loss / 2).backward()"},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -27,6 +27,15 @@ MISTAKES = [
         {RANDOM: "(best + torch.randint_like(best, 1, q_values.shape[1])) % q_values.shape[1]"},
     ),
     Mistake(
+        "best-action-loses-its-share",
+        "the best action has a chance of 1 − ε, without its share of the random draw.",
+        """
+chances = torch.full_like(q_values, epsilon / q_values.shape[1])
+chances.scatter_(1, q_values.argmax(-1, True), 1 - epsilon)
+return torch.multinomial(chances, 1)[:, 0]
+""",
+    ),
+    Mistake(
         "one-coin-for-the-batch",
         "one coin decides for the whole batch, so all rows explore or none does.",
         *(
@@ -47,6 +56,10 @@ MISTAKES = [
         "coin-is-gaussian",
         "the coin is drawn from a normal distribution, and not a uniform one.",
         {"torch.rand_like": "torch.randn_like"},
+        {
+            "torch.rand_like": "torch.randn_like",
+            "torch.randint_like(best, q_values.shape[1])": "torch.rand_like(q_values).argmax(-1)",
+        },
     ),
     Mistake("never-explores", "it always takes the best action.", {"< epsilon": "< 0"}),
     Mistake(

@@ -24,6 +24,11 @@ MISTAKES = [
         {"-beta": "(beta - 1)"},
         {"-beta": "(-1 / beta)"},
     ),
+    Mistake(
+        "per-weights-clamped",
+        "the weights are cut off at 1, and not divided by their largest.",
+        {" / weights.max()": ".clamp(max=1)"},
+    ),
 ]
 
 ALTERNATIVES = {"the size cancels": "return (probabilities.min() / probabilities) ** beta"}

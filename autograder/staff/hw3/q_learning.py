@@ -54,6 +54,14 @@ MISTAKES = [
         "every action of the state is changed.",
         {"updated[state, action]": "updated[state]"},
     ),
+    Mistake(
+        "entry-changed-before-the-target",
+        "the entry is shrunk before the target is read, which matters when s′ is s.",
+        {
+            "target = ": "shrunk = q.clone()\nshrunk[state, action] *= 1 - lr\ntarget = ",
+            "q[next_state]": "shrunk[next_state]",
+        },
+    ),
 ]
 
 ALTERNATIVES = {"as a blend": {MOVE: "= (1 - lr) * q[state, action].item() + lr * float(target)"}}

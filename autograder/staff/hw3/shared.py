@@ -85,6 +85,7 @@ def twin_mistakes(qs: str) -> list[Mistake]:
             {lowest: f"torch.min({qs}[0], {qs}[1])"},
             {lowest: f"torch.min(*{qs})"},
             {lowest: f"{qs}[:2].amin(0)"},
+            {lowest: f"{qs}[[0, -1]].amin(0)"},
         ),
         Mistake(
             "minimum-over-the-batch",

@@ -36,6 +36,11 @@ MISTAKES = [
         "a maximum along an axis returns values and indices, and the pair is used as if it were the values.",
         {"amax": "max"},
     ),
+    Mistake(
+        "maximum-starts-at-zero",
+        "the best value never falls below 0, though all of a state's values can be negative.",
+        {"amax(dim=-1)": "amax(dim=-1).clamp(min=0)"},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -39,6 +39,11 @@ MISTAKES = [
         {".detach()": ""},
     ),
     Mistake("temperature-loss-summed", "the loss is a sum and not a mean.", {".mean()": ".sum()"}),
+    Mistake(
+        "target-entropy-added-once",
+        "the target is added once to the sum, so the mean divides it by B.",
+        {"+ target_entropy": "+ target_entropy / len(log_probs)"},
+    ),
 ]
 
 ALTERNATIVES = {"from the entropy": "return log_alpha * (-log_probs.mean().item() - target_entropy)"}

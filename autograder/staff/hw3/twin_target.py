@@ -3,11 +3,20 @@
 import torch
 
 from autograder.staff.hw3.shared import target_alternatives, target_mistakes, twin_mistakes
+from autograder.staff.variants import Mistake
 from hw3_q_actor_critic.critics.targets import twin_q_target
 
 LOWEST = "next_qs.amin(dim=0)"
 
-MISTAKES = [*target_mistakes(LOWEST), *twin_mistakes("next_qs")]
+MISTAKES = [
+    *target_mistakes(LOWEST),
+    *twin_mistakes("next_qs"),
+    Mistake(
+        "critic-axis-squeezed",
+        "axes of length 1 are dropped, so with one critic the minimum runs over the batch.",
+        {"next_qs.amin": "next_qs.squeeze().amin"},
+    ),
+]
 
 ALTERNATIVES = target_alternatives(LOWEST)
 
