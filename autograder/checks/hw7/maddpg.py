@@ -97,8 +97,10 @@ def critic_loss(function: Function, rng: RandomState) -> Iterator[Case]:
 
 @probe("hw7.actor_loss", points=6)
 def actor_loss(function: Function, rng: RandomState) -> Iterator[Case]:
-    for about, critics, shape, leaves in SHAPES:
-        available = available_of(*((2, 2) if critics == 1 else (3, 2, 6, 1)[: shape[-1]]))
+    actions = [(2, 2), (2, 2), (2, 2, 2), (3, 2), (3, 2, 6, 1), (1, 3)]  # How many each agent has.
+    shapes = [*SHAPES, ("unequal agents", 1, (1, 2), False)]
+    for (about, critics, shape, leaves), sizes in zip(shapes, actions, strict=True):
+        available = available_of(*sizes)
         logits = np.where(available, draw(rng, *shape, available.shape[1]), -1e9)
         args = {"qs": draw(rng, critics, *shape), "logits": logits}
         keywords = {
@@ -106,7 +108,7 @@ def actor_loss(function: Function, rng: RandomState) -> Iterator[Case]:
             "available": available,
             "penalty": 0.5 / critics,
         }
-        tags = _tags(critics, shape, leaves) + (UNEQUAL,) * (critics > 1)
+        tags = _tags(critics, shape, leaves) + (UNEQUAL,) * (len(set(sizes)) > 1)
         yield _case(function, about, args, keywords, grad=tuple(args), tags=tags)
 
 

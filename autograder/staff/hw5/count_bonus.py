@@ -50,6 +50,11 @@ MISTAKES = [
         "the bonuses are made integers, so nearly all are 0.",
         {"1 / " + ROOT: f"(1 / {ROOT}).long()"},
     ),
+    Mistake(
+        "batch-counted-as-visits",
+        "this batch's states are added to the counts, but asking is not a visit.",
+        {"counts[slots] + 1": "counts[slots] + torch.bincount(slots)[slots]"},
+    ),
 ]
 
 ALTERNATIVES = {

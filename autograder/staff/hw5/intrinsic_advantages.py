@@ -7,6 +7,16 @@ from hw5_exploration.critics.two_heads import intrinsic_advantages
 
 VALUES, TAIL = "values[:-1], values[1:]", "lam=lam)"
 
+
+def own_loop(fade: str) -> str:
+    return f"""
+advantages = bonuses + gamma * values[1:] - values[:-1]
+for t in reversed(range(len(bonuses) - 1)):
+    advantages[t] += {fade} * advantages[t + 1]
+return advantages
+"""
+
+
 MISTAKES = [
     Mistake(
         "values-swapped",
@@ -46,6 +56,11 @@ MISTAKES = [
         {"gamma=gamma, lam=lam": "gamma=lam, lam=gamma"},
     ),
     Mistake("lambda-ignored", "λ is never used.", {TAIL: "lam=1)"}, {TAIL: "lam=0)"}),
+    Mistake(
+        "later-advantage-not-discounted",
+        "the next advantage fades by λ alone, and not by γλ.",
+        own_loop("lam"),
+    ),
     Mistake(
         "returns-and-not-advantages",
         "the values are added back, which gives the critic's targets.",

@@ -43,7 +43,7 @@ MISTAKES = [
     Mistake("divided-by-variance", "the observation is divided by the variance.", {".std": ".variance"}),
     Mistake(
         "not-clipped",
-        "the inputs are not clipped at the given limit, on both sides.",
+        "the inputs are not clipped at the given limit, on both sides. It is a setting, and not always 5.",
         {CLAMP: ""},
         {"-self.clip,": "None,"},
     ),
@@ -72,6 +72,11 @@ MISTAKES = [
         "rnd-networks-start-equal",
         "a network is compared with itself, so the bonus is zero from the start.",
         {"self.target": "self.predictor"},
+    ),
+    Mistake(
+        "deviation-clipped",
+        "the clip falls on the deviation alone, and not on the whole quotient.",
+        {"std).clamp(-self.clip, self.clip)": "std.clamp(-self.clip, self.clip))"},
     ),
 ]
 

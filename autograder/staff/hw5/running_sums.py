@@ -52,11 +52,20 @@ MISTAKES = [
         "sums-share-memory",
         "the sum is changed in place, so every row is the same tensor.",
         {f"previous = {STEP}": "previous.mul_(gamma).add_(bonus)"},
+        {
+            "sums = []": "sums, previous = [], previous.clone()",
+            f"previous = {STEP}": "previous.mul_(gamma).add_(bonus)",
+        },
     ),
     Mistake(
         "one-step-late",
         "each row holds the sum from before its step.",
         {"sums = []": "sums = [previous]", "(sums)": "(sums[:-1])"},
+    ),
+    Mistake(
+        "previous-sum-not-discounted",
+        "the sum from the last rollout is not discounted at the first step.",
+        {"gamma * previous": "(gamma if sums else 1) * previous"},
     ),
 ]
 

@@ -50,6 +50,11 @@ MISTAKES = [
         "the bits are added up, so that very different states share a code.",
         {".long()": ".sum(-1)"},
     ),
+    Mistake(
+        "planes-reshaped",
+        "the planes are reshaped, which mixes their numbers. They should be transposed.",
+        {"planes.T": "planes.reshape(obs.shape[1], -1)"},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -87,6 +87,11 @@ MISTAKES = [
         "the two heads' targets have changed places.",
         {f"{FIRST}, {SECOND}": f"{SECOND}, {FIRST}"},
     ),
+    Mistake(
+        "last-value-from-first-head",
+        "the bonus's stream bootstraps its last step from the task's head.",
+        {"next_values, _ =": "bonus_values[-1] = values[-1]\nnext_values, _ ="},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -37,6 +37,11 @@ MISTAKES = [
         "the logits pass through a ReLU too.",
         {"output(features)": "output(features).relu()"},
     ),
+    Mistake(
+        "minus-infinity",
+        "a missing action has the logit −∞, which makes its entropy NaN. `NEVER` is finite.",
+        {"NEVER": "-torch.inf"},
+    ),
 ]
 
 ALTERNATIVES = {

@@ -42,6 +42,11 @@ MISTAKES = [
         "Q is detached, but its gradient is all that teaches the actor.",
         {"qs[0]": "qs[0].detach()"},
     ),
+    Mistake(
+        "logits-pooled",
+        "one mean runs over all the agents' logits, so an agent with more actions counts for more.",
+        {"penalty * squares": "penalty * logits[alive[..., None] & available].square().mean()"},
+    ),
 ]
 
 ALTERNATIVES = {

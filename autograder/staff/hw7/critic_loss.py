@@ -48,6 +48,12 @@ MISTAKES = [
         "each agent's mean is taken by itself. One mean runs over all the living entries.",
         {MEAN: "(weights[:, None] * losses).where(alive, torch.nan).flatten(0, -2).nanmean(0).mean()"},
     ),
+    Mistake(
+        "critics-averaged-first",
+        "the error is that of the critics' mean. Each critic has its own.",
+        {"(qs - targets)": "(qs.mean(0) - targets)"},
+        {"losses = ": "qs = qs.mean(0, True)\nlosses = "},
+    ),
 ]
 
 ALTERNATIVES = {

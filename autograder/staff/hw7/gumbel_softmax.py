@@ -51,6 +51,16 @@ MISTAKES = [
         {"soft.argmax": "logits.argmax"},
     ),
     Mistake("always-soft", "`hard` is not used.", {THROUGH: "soft"}),
+    Mistake(
+        "logits-not-cooled",
+        "only the noise is divided by the temperature.",
+        {"(logits + noise) / temp": "logits + noise / temp"},
+    ),
+    Mistake(
+        "own-noise",
+        "torch's Gumbel-softmax draws noise of its own, and the given noise is not used.",
+        "return nn.functional.gumbel_softmax(logits, tau=temperature, hard=hard)",
+    ),
 ]
 
 ALTERNATIVES = {

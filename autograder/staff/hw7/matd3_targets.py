@@ -48,6 +48,12 @@ MISTAKES = [
         "a target network's output is taken at the present observation.",
         {"_, actor_memory": "logits, actor_memory", "(next_logits,": "(logits,"},
         {"_, critic_memory": "summaries, critic_memory", "(next_summaries,": "(summaries,"},
+        {
+            "_, actor_memory": "logits, actor_memory",
+            "(next_logits,": "(logits,",
+            "_, critic_memory": "summaries, critic_memory",
+            "(next_summaries,": "(summaries,",
+        },
     ),
     Mistake(
         "joint-target-uses-stored-actions",

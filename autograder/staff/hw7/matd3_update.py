@@ -34,6 +34,11 @@ MISTAKES = [
         "the actors move on the first call of each period, and not the last.",
         {DUE: "(self.updates - 1) % config.policy_delay == 0"},
     ),
+    Mistake(
+        "delay-inverted",
+        "the actors move on every call but those that are a multiple of the delay.",
+        {" == 0": " != 0"},
+    ),
     Mistake("targets-not-delayed", "the targets move on every call.", {"    polyak_update": "polyak_update"}),
     Mistake(
         "stale-summaries", "the actors' loss uses the summaries from before the critics' step.", {AGAIN: ""}

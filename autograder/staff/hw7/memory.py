@@ -30,6 +30,14 @@ MISTAKES = [
         {"relate(memory * heard)": "attention @ relate(memory * values)"},
     ),
     Mistake(
+        "pairs-with-speaker-last",
+        "the pairs have the speaker on the second axis from the end, so each gets the speaker's `relate`.",
+        {
+            "heard = ": "pairs = memory.unsqueeze(-2) * values.unsqueeze(-3)\nheard = ",
+            "relate(memory * heard)": "(attention[..., None] * relate(pairs)).sum(-2)",
+        },
+    ),
+    Mistake(
         "sum-for-product", "m and v are added, and not multiplied.", {"memory * heard": "memory + heard"}
     ),
     Mistake(

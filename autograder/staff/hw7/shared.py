@@ -34,6 +34,16 @@ def update_mistakes(indent: str) -> list[Mistake]:
             {"replace_own(stored,": f"replace_own({FRESH},"},
         ),
         Mistake(
+            "stored-and-fresh-swapped",
+            "the stored and the new actions have each other's place, so no critic's gradient reaches an actor.",
+            {f"(stored, {FRESH})": f"({FRESH}, stored)"},
+        ),
+        Mistake(
+            "penalty-on-samples",
+            "the actors' penalty is on the sampled actions, and not on the logits.",
+            {"own_qs, logits,": f"own_qs, {FRESH},"},
+        ),
+        Mistake(
             "logits-as-actions",
             "the critics get a plain softmax, and not a sample.",
             {FRESH: "logits.softmax(-1)"},

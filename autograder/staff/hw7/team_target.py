@@ -29,7 +29,12 @@ MISTAKES = [
         "the target does not take the smallest of the critics.",
         *({LEAST: other} for other in ("next_qs.amax(0)", "next_qs.mean(0)", "next_qs[0]")),
     ),
-    Mistake("only-two-critics", "only the first two critics are compared.", {LEAST: "next_qs[:2].amin(0)"}),
+    Mistake(
+        "only-two-critics",
+        "only two of the critics are compared.",
+        {LEAST: "next_qs[:2].amin(0)"},
+        {LEAST: "next_qs[[0, -1]].amin(0)"},
+    ),
     Mistake(
         "least-over-agents", "the smallest is taken over the agents too.", {LEAST: f"{LEAST}.amin(-1, True)"}
     ),

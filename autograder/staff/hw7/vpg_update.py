@@ -71,6 +71,19 @@ MISTAKES = [
         {"entropies(logits)[kept]": "entropies(logits)"},
     ),
     Mistake("value-coef-missing", "the baseline's loss is not weighted.", {"config.value_coef * ": ""}),
+    Mistake(
+        "normalised-before-dropping",
+        "the advantages are normalised over padding and agents that have left too.",
+        {
+            "kept = ": "every = returns - self.baseline(rollout.obs, rollout.state).flatten(1)\nkept = ",
+            "(returns - values.detach())": "(every.detach().flatten())[kept.flatten()]",
+        },
+    ),
+    Mistake(
+        "flags-in-wrong-columns",
+        "the episodes' flags are tiled, so they land in other episodes' columns. An episode's agents lie side by side.",
+        {"truncated).unsqueeze(-1)": "truncated).repeat(1, rollout.obs.shape[2]).view_as(rollout.rewards)"},
+    ),
 ]
 
 ALTERNATIVES = {
