@@ -58,8 +58,8 @@ class IQLAgent(WeightedAgent[IQLConfig]):
            - V: the expectile loss of u, with `config.expectile`;
            - Q: the mean of (Q(s, a) − y)², with no gradient through y;
            - the policy: the advantage-weighted loss, with u as the advantages, `config.temperature` and
-             `config.max_weight`. `self.policy.distribution(obs)` is a `Categorical`.
-        2. Then move `self.target_net` toward `self.q_net` by `config.tau`.
+             `config.max_weight`. `self.policy.distribution(obs)` is a `Categorical`, with a `log_prob`.
+        2. Then move `self.target_net` toward `self.q_net` by `config.tau`, which is not the expectile's τ.
 
         Returns:
             A dict of numbers or scalar tensors to log. Which ones is up to you. The batch stays unchanged,

@@ -79,7 +79,8 @@ class TwoHeadedAgent(Wrapper[Rollout]):
 
         `self.heads(obs)` gives the pair (V_E, V_I), for observations with any leading axes.
 
-        1. A_E is GAE of `rollout.rewards` with V_E and `config.gamma`. It respects episodes, as in homework 2.
+        1. A_E is GAE of `rollout.rewards` with V_E and `config.gamma`. It respects episodes, as in homework 2,
+           so its next values are those of `rollout.next_obs`.
         2. A_I is `intrinsic_advantages` of the bonuses with V_I and `config.bonus_gamma`. It ignores them.
 
         Both use `config.lam`. This is called with gradients off, and may change no input.

@@ -148,9 +148,9 @@ class MATD3Agent(RecurrentTeam[Sequences]):
         with the memory that it has just after `obs[t]`. Unrolling over `next_obs` would not do: that
         skips the first observation of the sequence, and of any episode that begins within it.
 
-        1. For each of the two, `unroll(batch, batch.state)` gives the memory after every step. Call the
-           network once on all of `batch.next_obs` with that memory. The actor gives logits, and the
-           critics give summaries.
+        1. For each of the two, `unroll(batch, batch.state)` gives the pair (outputs, memory after every
+           step). Call the network once on all of `batch.next_obs` with that memory, which gives such a pair
+           too. The actor's outputs are logits, and the critics' are summaries.
         2. Sample the next actions, `self.moves.relaxed(logits, noise)`, and tell them to all the critics:
            `value(summaries, joint, alive)`, with those who are alive at `next_obs`.
         3. Form the targets from these values and `config.gamma`.
@@ -186,8 +186,9 @@ class MATD3Agent(RecurrentTeam[Sequences]):
     def update(self, batch: Sequences) -> Metrics:
         """Step the twin critics through time on every call, and the actors and the targets every few calls.
 
-        Every `unroll` starts from the stored memory, `batch.state`. The actor's gives logits. The critics'
-        gives summaries, which their `value(summaries, joint, alive)` turns into [K, T, B, A] values.
+        Every `unroll` starts from the stored memory, `batch.state`, and gives the pair (outputs, memory). The
+        actor's outputs are logits. The critics' are summaries, which their `value(summaries, joint, alive)`
+        turns into [K, T, B, A] values.
 
         1. Take one step of `self.critic_optimizer` on the critics' loss at the `stored` actions, against
            `self.targets(batch, next_noise)`, with `batch.weights` and `config.q_penalty`.

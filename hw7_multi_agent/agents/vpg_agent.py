@@ -68,10 +68,11 @@ class VPGAgent(RecurrentTeam[Rollout]):
 
         1. Find each agent's discounted returns G, from its own rewards and `config.gamma`. Nothing is
            bootstrapped. Its sum stops at the episode's end, or at a step whose `next_obs` shows that it is
-           not alive. `discounted_returns` takes [T, columns], so give each agent of each episode a column.
-        2. The logits come from `self.actor.unroll(rollout, start)`, so that gradients flow through time
-           and through messages. `self.moves` has `log_probs(logits, actions)` and `entropies(logits)`.
-           The values V are `self.baseline(rollout.obs, rollout.state)`. All three are [T, N, A].
+           not alive, by `is_alive`. `discounted_returns` takes [T, columns], so give each agent of each
+           episode a column.
+        2. `self.actor.unroll(rollout, start)` gives the pair (logits, memory), with gradients through time
+           and through messages. `self.moves` has `log_probs(logits, actions)` and `entropies(logits)`,
+           each [T, N, A]. So are the values V, which are `self.baseline(rollout.obs, rollout.state)`.
         3. Keep the entries whose step is `valid` and whose agent is alive in `obs`. They form one batch,
            over which the advantages G − V are normalised.
         4. Take one step of `self.optimizer` on the policy-gradient loss, plus `config.value_coef` times

@@ -60,7 +60,8 @@ def actor_loss(qs: Tensor, logits: Tensor, *, alive: Tensor, available: Tensor, 
     Args:
         qs: [K, ..., A], where `...` is [B] or [T, B]. Q_0 is `qs[0]`, and the other critics are not used.
         logits: [..., A, U]. An action that an agent lacks has the logit `NEVER`, which must not count.
-        alive: [..., A] bool, true at least once. Where it is false, the other inputs mean nothing.
+        alive: [..., A] bool, true at least once. Where it is false, the other inputs are finite but
+            mean nothing.
         available: [A, U] bool: the actions that each agent has.
 
     Returns:
