@@ -102,7 +102,8 @@ def actor_loss(function: Function, rng: RandomState) -> Iterator[Case]:
     for (about, critics, shape, leaves), sizes in zip(shapes, actions, strict=True):
         available = available_of(*sizes)
         logits = np.where(available, draw(rng, *shape, available.shape[1]), -1e9)
-        args = {"qs": draw(rng, critics, *shape), "logits": logits}
+        ranks = rng.rand(critics, *shape).argsort(axis=0)  # No two critics tie.
+        args = {"qs": np.round(draw(rng, *shape) + 0.4 * ranks, 2), "logits": logits}
         keywords = {
             "alive": alive_of(*shape) | (not leaves),
             "available": available,
