@@ -144,7 +144,9 @@ def test_merging_again_changes_nothing(works, fixes):
     assert merge_python(BASE, merged, new) == merge_python(new, merged, new) == (merged, [])
 
 
-@pytest.mark.parametrize("number", homework_folders())
+@pytest.mark.parametrize(
+    "number", [n if n == 2 else pytest.param(n, marks=pytest.mark.full) for n in homework_folders()]
+)
 @pytest.mark.parametrize("has_base", [True, False])
 def test_a_solved_homework_takes_a_new_hint_in_every_docstring(number, has_base):
     def hinted(files):

@@ -14,7 +14,7 @@ from infrastructure.exercises import EXERCISES, swapped
 from infrastructure.rl_trainer import Trainer
 from tests import short
 
-PRESETS = all_presets([])
+PRESETS, REFERENCES = all_presets([]), load_references()
 SHORT = {
     "warm_up_steps": 24,
     "updates_per_round": 2,
@@ -62,11 +62,10 @@ def test_a_preset_trains_on_the_graded_code(name):
 
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_preset_says_so_if_it_needs_an_extension(name):
-    references = load_references()
-    needs_one = any(references[exercise].track == "extension" for exercise in exercises_run_by(name))
+    needs_one = any(REFERENCES[exercise].track == "extension" for exercise in exercises_run_by(name))
     assert PRESETS[name].about.startswith(("Extension", "Warm-up")) or not needs_one
 
 
 def test_every_exercise_is_run_by_a_preset():
     short = [name for name in PRESETS if not name.endswith("_long")]
-    assert set().union(*map(exercises_run_by, short)) == set(load_references())
+    assert set().union(*map(exercises_run_by, short)) == set(REFERENCES)

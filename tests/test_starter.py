@@ -8,6 +8,7 @@ from autograder.staff.markers import all_blocks
 from autograder.staff.starter import build_starter, with_imports
 from infrastructure.errors import ROOT, CourseError
 from infrastructure.experts import expert_names
+from infrastructure.writeup import COMMENT
 from tests.conftest import edit, keep_only, python
 from tests.test_notebooks import execute
 
@@ -38,7 +39,8 @@ def test_nothing_for_staff_is_shipped_and_every_link_works(starter):
     ]
     assert "is for staff" in python("-m", "autograder", "record", cwd=starter).stdout
     for page in starter.rglob("*.md"):
-        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
+        shown = COMMENT.sub("", page.read_text(encoding="utf-8"))
+        for link in re.findall(r"\]\((?!http)([^)#]+)", re.sub(r"`[^`\n]*`", "", shown)):
             assert (page.parent / link).exists(), f"{page}: {link}"
 
 

@@ -104,6 +104,7 @@ def test_a_failed_run_costs_only_itself_and_is_all_that_runs_again(course):
     assert (course / "out/summary.png").exists()
 
 
+@pytest.mark.full
 def test_a_cluster_without_the_course_runs_the_present_code_and_outlives_a_worker(course, tmp_path):
     distributed = pytest.importorskip("distributed")
     edit(course / UPDATE, 'return {"policy_loss"', 'return {"mine": 7.0, "policy_loss"')
