@@ -69,7 +69,7 @@ EXTENSION_PRESETS: dict[str, Config] = {
     **television_presets(),
     "unreal_small": unreal_small,
     "unreal_lstm_small": replace(
-        UnrealLSTMConfig(**A2C, **TASKS), about="Extension: the same with an LSTM", total_steps=100_000
+        UnrealLSTMConfig(**A2C, **TASKS), about="Extension: the same with an LSTM", total_steps=160_000
     ),
     "unreal_small_none": replace(unreal_small, about="Extension: with no task, which is A2C", **NO_TASKS),
     **{f"unreal_small_{task}": with_only(task) for task in NAMES},

@@ -44,7 +44,7 @@ sarnet_exits_matd3 = MATD3Config(
     lr=1e-2,
     target_return=2.7,
     channel="sarnet",
-    total_steps=40_000,
+    total_steps=50_000,
     rollout_steps=2,
     updates_per_round=1,
     batch_size=64,
@@ -86,7 +86,7 @@ PRESETS: dict[str, Config] = {
     ),
     "matd3_spread2": MATD3Config(
         about="MATD3: two agents cover two landmarks",
-        **TEAM | REPLAY | PAIR,
+        **TEAM | REPLAY | PAIR | {"total_steps": 56_000},
         target_return=-14.5,
         rollout_steps=2,
         updates_per_round=2,
