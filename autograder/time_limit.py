@@ -2,12 +2,17 @@
 
 import _thread
 import signal
+import sys
 import threading
-from collections.abc import Iterator, Sequence
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from traceback import FrameSummary
+from typing import Any
 
 from infrastructure.errors import CourseError, in_course, student_frames
+
+EXTRA_SECONDS, MOST_EXTENSIONS = 2, 30
 
 
 class TimedOut(CourseError):
@@ -15,18 +20,27 @@ class TimedOut(CourseError):
 
 
 @contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
-    """Interrupt the block, as Ctrl-C would, and say where the student's code had got to."""
-    expired = threading.Event()
+def time_limit(seconds: float, *, alive: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Interrupt the block, as Ctrl-C would, and say where the student's code had got to.
 
-    def interrupt() -> None:
+    A library's first import can take any time on a slow disk, and is not the student's fault. If the time runs
+    out during one, `alive` is called and the limit is extended.
+    """
+    expired, finished = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        for wait in [seconds, *[EXTRA_SECONDS] * MOST_EXTENSIONS]:
+            if finished.wait(wait):
+                return
+            if not _is_importing_a_library():
+                break
+            alive()
         expired.set()
         _thread.interrupt_main()
 
     # A process started in the background ignores Ctrl-C, and so would ignore the interrupt.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer = threading.Timer(seconds, interrupt)
-    timer.start()
+    threading.Thread(target=watch, daemon=True).start()
     try:
         yield
     except KeyboardInterrupt as error:
@@ -34,7 +48,16 @@ def time_limit(seconds: float) -> Iterator[None]:
             raise
         raise TimedOut(stopped_at(seconds, student_frames(error))) from None
     finally:
-        timer.cancel()
+        finished.set()
+
+
+def _is_importing_a_library() -> bool:
+    stack = traceback.walk_stack(sys._current_frames()[threading.main_thread().ident or 0])
+    return any(frame.f_code.co_name == "<module>" and _is_library(frame.f_globals) for frame, _ in stack)
+
+
+def _is_library(module: Mapping[str, Any]) -> bool:
+    return module.get("__name__") != "__main__" and "-packages" in str(module.get("__file__"))
 
 
 def stopped_at(seconds: float, frames: Sequence[FrameSummary]) -> str:

@@ -56,7 +56,7 @@ class Worker:
             limits = {"seconds": self.seconds, "import_seconds": import_seconds}
             print(json.dumps(request | limits), file=process.stdin, flush=True)
             reply = self._receive(import_seconds + 3)
-            while reply == {}:  # Another case has begun.
+            while reply == {}:  # Another case has begun, or a library is still loading.
                 reply = self._receive(self.seconds + 3)
         except queue.Empty:
             self.close()

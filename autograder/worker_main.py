@@ -40,7 +40,7 @@ def answer(request: dict[str, Any], importer: HomeworkImporter, alive: Callable[
     try:
         if probe is None:
             raise CourseError(f"There is no probe for {request['id']} in autograder/checks.")
-        with time_limit(request["import_seconds"]):
+        with time_limit(request["import_seconds"], alive=alive):
             exercise = importer.load(request["id"], request["file"], request["edited"])
     except KeyboardInterrupt:
         raise
@@ -51,7 +51,9 @@ def answer(request: dict[str, Any], importer: HomeworkImporter, alive: Callable[
     outcomes = []
     for case in cases:
         alive()
-        outcomes.append(outcome := outcome_of(case, request["seed"], time_limit(request["seconds"])))
+        outcomes.append(
+            outcome := outcome_of(case, request["seed"], time_limit(request["seconds"], alive=alive))
+        )
         if outcome.fault and outcome.fault.kind == "timeout":
             break
     return {

@@ -1,5 +1,8 @@
 """Whatever an answer does, it costs only its own exercise."""
 
+import importlib
+import sys
+import threading
 from contextlib import closing
 
 import pytest
@@ -7,6 +10,7 @@ import pytest
 from autograder.references import load_references
 from autograder.staff.markers import all_blocks
 from autograder.staff.variants import edited_files
+from autograder.time_limit import TimedOut, time_limit
 from autograder.verdicts import judge
 from autograder.worker import Worker
 
@@ -82,3 +86,17 @@ def test_changes_outside_the_block(impatient, old, new, status, words):
     found = verdict(impatient, {BLOCK.file: BLOCK.source.replace(old, new)})
     assert found.status == status
     assert words in found.message
+
+
+def test_a_slow_library_import_is_not_held_against_the_student(tmp_path, monkeypatch):
+    (tmp_path / "site-packages").mkdir()
+    (tmp_path / "site-packages/slow_library.py").write_text(
+        "import sys\nsys.go_on.wait(60)\n", encoding="utf-8"
+    )
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    monkeypatch.setattr(sys, "go_on", threading.Event(), raising=False)
+    with pytest.raises(TimedOut), time_limit(1, alive=sys.go_on.set):
+        importlib.import_module("slow_library")
+        while True:
+            pass
+    assert sys.modules.pop("slow_library")
