@@ -17,6 +17,7 @@ REPLAY: Settings = {"num_envs": 32, "warm_up_steps": 2000, "tau": 0.1}
 MADDPG: Settings = {**TEAM, **REPLAY, "rollout_steps": 5, "updates_per_round": 4, "batch_size": 256}
 SPREAD: Settings = {"env": "course/Spread-v0", "gamma": 0.85, "lr": 1e-2, "tau": 0.3}
 PAIR: Settings = {**SPREAD, "env_options": ("N=2",), "total_steps": 42_000, "hidden": (32, 32)}
+LONGER: Settings = {"total_steps": 56_000}
 
 vpg_exits = VPGConfig(
     about="No messages, so no policy can expect more than 0",
@@ -86,7 +87,7 @@ PRESETS: dict[str, Config] = {
     ),
     "matd3_spread2": MATD3Config(
         about="MATD3: two agents cover two landmarks",
-        **TEAM | REPLAY | PAIR | {"total_steps": 56_000},
+        **TEAM | REPLAY | PAIR | LONGER,
         target_return=-14.5,
         rollout_steps=2,
         updates_per_round=2,
