@@ -53,7 +53,7 @@ def run_experiment(experiment: Experiment) -> RunRecord:
         experiment.config, seed=experiment.seed, device=experiment.device, cuda_graph=experiment.cuda_graph
     )
     store = trainer.store
-    band_for(experiment.preset, experiment.config)
+    band_for(experiment.preset, experiment.config)  # Its file may be damaged.
     if experiment.tensorboard:
         TensorBoard.require()
     if experiment.gif:
