@@ -250,6 +250,7 @@ def test_the_solutions_and_their_alternatives_pass_in_the_sandbox(number, staff)
     with closing(Marker(Setup(key.packed, Limits(), (), allow_no_isolation=True))) as marker:
         for turn in range(max(map(len, answers.values()))):
             codes = {name: edited_code(blocks()[name], own[turn % len(own)]) for name, own in answers.items()}
-            sources = place(as_files(solved_with(number, codes)), key.starter)
+            # As from `submit`, the earlier homeworks come too: an alternative may call one's exercise.
+            sources = place(as_files(key.solved | solved_with(number, codes)), key.starter)
             found = marker.mark(Work(sources))[CODE]["marks"]
             assert {name: mark["detail"] for name, mark in found.items() if mark["status"] != "pass"} == {}
