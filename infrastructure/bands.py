@@ -24,10 +24,8 @@ FILE = "bands.json"
 WINDOW = 0.1  # A curve is averaged over this share of the run, since single episodes are noisy.
 FIRST_JUDGED = 0.15  # The share of the run after which it may be warned.
 PACE = 1.5  # Correct code may be this many times slower than the slowest seed, or faster than the fastest.
-MARGIN_BELOW, MARGIN_ABOVE = (
-    0.15,
-    0.5,
-)  # Of the task's range of returns. Luck is likelier than a bug that helps.
+# Of the task's range of returns. Luck is likelier than a bug that helps.
+MARGIN_BELOW, MARGIN_ABOVE = 0.15, 0.5
 
 Values = NDArray[np.float64]
 
@@ -39,9 +37,7 @@ class Band:
     homework: int
     settings: str  # A digest. A band says nothing about a run with other settings.
     seeds: int
-    task_range: (
-        float  # From the worst return that any of the homework's presets has on this task to the best.
-    )
+    task_range: float  # From the worst return of the homework's presets on this task to the best.
     steps: list[int]
     low: list[float]
     high: list[float]

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from infrastructure.bands import BandWatch, band_for
+from infrastructure.bands import Band, BandWatch, band_for
 from infrastructure.borrowing import released_solutions
 from infrastructure.checkpoints import Checkpoint
 from infrastructure.config import Config, flag
@@ -53,7 +53,7 @@ def run_experiment(experiment: Experiment) -> RunRecord:
         experiment.config, seed=experiment.seed, device=experiment.device, cuda_graph=experiment.cuda_graph
     )
     store = trainer.store
-    band_for(experiment.preset, experiment.config)  # Its file may be damaged.
+    band = band_for(experiment.preset, experiment.config)
     if experiment.tensorboard:
         TensorBoard.require()
     if experiment.gif:
@@ -66,7 +66,7 @@ def run_experiment(experiment: Experiment) -> RunRecord:
                 store.load(folder.buffer)
             record.status, record.error, record.device = "running", None, str(trainer.device)
             record.borrowed = sorted({*record.borrowed, *experiment.borrow})
-            _train(experiment, trainer, folder, record)
+            _train(experiment, trainer, folder, record, band)
         if experiment.gif:
             save_gif(trainer, folder.gif)
     return record
@@ -131,7 +131,9 @@ def _resume(experiment: Experiment, trainer: Trainer, folder: RunFolder) -> RunR
     return record
 
 
-def _train(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: RunRecord) -> None:
+def _train(
+    experiment: Experiment, trainer: Trainer, folder: RunFolder, record: RunRecord, band: Band | None
+) -> None:
     digests, called = code_digests(EXERCISES.keys() - experiment.borrow), watch_calls()
 
     def save(checkpoint: Checkpoint) -> None:
@@ -150,7 +152,7 @@ def _train(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: 
     trainer.save = save
     try:
         with ExitStack() as stack:
-            _add_listeners(experiment, trainer, folder, record, stack)
+            _add_listeners(experiment, trainer, folder, record, band, stack)
             trainer.train()
         record.eval_return, record.status = trainer.evaluate(), "finished"
     except KeyboardInterrupt:
@@ -162,16 +164,16 @@ def _train(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: 
         if trainer.updates == 0:  # As when an exercise is unsolved. The folder stays free for the next try.
             folder.clear()
         else:
-            _finish(experiment, trainer, folder, record)
+            _finish(experiment, trainer, folder, record, band)
         raise
-    _finish(experiment, trainer, folder, record)
+    _finish(experiment, trainer, folder, record, band)
 
 
-def _finish(experiment: Experiment, trainer: Trainer, folder: RunFolder, record: RunRecord) -> None:
+def _finish(
+    experiment: Experiment, trainer: Trainer, folder: RunFolder, record: RunRecord, band: Band | None
+) -> None:
     trainer.save(trainer.last_good)
-    curve = Curve(
-        record.preset, trainer.logger.rows, record.target_return, band_for(record.preset, experiment.config)
-    )
+    curve = Curve(record.preset, trainer.logger.rows, record.target_return, band)
     save_figure(plot_curves([curve], title=f"{experiment.config.env}, seed {record.seed}"), folder.curve)
     if record.status == "finished":
         shutil.rmtree(folder.buffer, ignore_errors=True)  # It serves only to resume, and can take gigabytes.
@@ -180,7 +182,12 @@ def _finish(experiment: Experiment, trainer: Trainer, folder: RunFolder, record:
 
 
 def _add_listeners(
-    experiment: Experiment, trainer: Trainer, folder: RunFolder, record: RunRecord, stack: ExitStack
+    experiment: Experiment,
+    trainer: Trainer,
+    folder: RunFolder,
+    record: RunRecord,
+    band: Band | None,
+    stack: ExitStack,
 ) -> None:
     progress = ProgressDisplay(
         f"{experiment.preset} seed {experiment.seed}",
@@ -195,7 +202,7 @@ def _add_listeners(
         record.warning = warning
         print(f"{progress.label}: {warning}", flush=True)
 
-    if band := band_for(experiment.preset, experiment.config):
+    if band is not None:
         listeners.append(BandWatch(band, trainer.logger.rows, experiment.config.total_steps, warn))
     if experiment.tensorboard:
         listeners.append(

@@ -115,7 +115,7 @@ def _indent(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
-def _exercise_id(decorator: ast.expr) -> str | None:
+def declared_id(decorator: ast.expr) -> str | None:
     match decorator:
         case ast.Call(ast.Name("exercise") | ast.Attribute(attr="exercise"), [ast.Constant(str(name)), *_]):
             return name
@@ -180,7 +180,7 @@ class _Cutter:
             return piece
         parts, start = [Piece(LEAD, self._text(start, _first_line(node)))], _first_line(node)
         for decorator in node.decorator_list:
-            key = DECLARATION if _exercise_id(decorator) else "@" + ast.unparse(decorator).partition("(")[0]
+            key = DECLARATION if declared_id(decorator) else "@" + ast.unparse(decorator).partition("(")[0]
             parts.append(Piece(key, self._text(start, decorator.end_lineno or 0), ast.dump(decorator)))
             start = decorator.end_lineno or 0
         stop = _first_line(first)
@@ -226,7 +226,7 @@ class _Cutter:
     def _key(self, node: ast.stmt, owner: str) -> str:
         match node:
             case ast.FunctionDef(name=name):
-                declared = next(filter(None, map(_exercise_id, node.decorator_list)), None)
+                declared = next(filter(None, map(declared_id, node.decorator_list)), None)
                 return declared or self.ids.get(owner + name, name)
             case ast.ImportFrom(module=module, level=level):
                 return f"from {'.' * level}{module or ''}"

@@ -12,9 +12,8 @@ from infrastructure.errors import CourseError
 @dataclass
 class Merged:
     texts: dict[str, str] = field(default_factory=dict)
-    overruled: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # By file: where the student's change gave way.
+    # By file: where the student's change gave way.
+    overruled: dict[str, list[str]] = field(default_factory=dict)
 
 
 def merge_sources(base: Mapping[str, str], mine: Mapping[str, str], new: Mapping[str, str]) -> Merged:

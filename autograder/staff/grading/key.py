@@ -89,6 +89,7 @@ def grader_digest(homework: int) -> str:
     files += [
         *python_files(grading / "sandbox"),
         *python_files(grading / "code"),
+        autograder / "updating/pieces.py",
         *python_files(grading / "marking"),
     ]
     return _digest_of(files)

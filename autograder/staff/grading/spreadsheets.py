@@ -71,6 +71,11 @@ def show_number(value: Decimal) -> str:
     return f"{value.normalize() + 0:f}"
 
 
+def plain_number(value: Decimal) -> int | float:
+    """JSON prints a float by its shortest form, which for up to 15 digits is the decimal itself."""
+    return int(value) if value == value.to_integral_value() else float(value)
+
+
 def to_csv(rows: Iterable[Sequence[str | Decimal]], *, delimiter: str = ",") -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front, and so stays text."""
 

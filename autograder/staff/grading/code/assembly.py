@@ -15,6 +15,7 @@ from autograder.staff.grading.code.recovery import Broken, parse
 from autograder.staff.grading.intake.placing import Sources
 from autograder.staff.grading.sandbox.importing import Module
 from autograder.staff.grading.sandbox.protocol import SKIPPED
+from autograder.updating.pieces import declared_id
 from infrastructure.errors import ROOT
 
 Body = list[ast.stmt]
@@ -95,8 +96,8 @@ class Program:
         for name, owner, stub in _exercises(starter):
             node = decorated.get(name) or by_name.get((owner, stub.name))
             if node is not None and node not in self.functions.values():
-                ours = next(call for call in stub.decorator_list if _id_in(call))
-                place = next((n for n, call in enumerate(node.decorator_list) if _id_in(call)), None)
+                ours = next(call for call in stub.decorator_list if declared_id(call))
+                place = next((n for n, call in enumerate(node.decorator_list) if declared_id(call)), None)
                 node.decorator_list[place or 0 : 0 if place is None else place + 1] = [ours]
                 self.functions[name] = node
 
@@ -124,14 +125,7 @@ def _functions(body: Body) -> Iterator[tuple[str, ast.FunctionDef]]:
 
 def _exercises(body: Body) -> Iterator[tuple[str, str, ast.FunctionDef]]:
     for owner, node in _functions(body):
-        yield from ((name, owner, node) for name in filter(None, map(_id_in, node.decorator_list)))
-
-
-def _id_in(decorator: ast.expr) -> str | None:
-    match decorator:
-        case ast.Call(ast.Name("exercise") | ast.Attribute(attr="exercise"), [ast.Constant(str(name)), *_]):
-            return name
-    return None
+        yield from ((name, owner, node) for name in filter(None, map(declared_id, node.decorator_list)))
 
 
 def _mended(own: Body, starter: Body) -> Body:
@@ -166,7 +160,7 @@ def _swapped(
             node = copy.copy(node)
             node.body = _swapped(node.body, present, course, solved)
         elif isinstance(node, ast.FunctionDef):
-            name = next(filter(None, map(_id_in, node.decorator_list)), "")
+            name = next(filter(None, map(declared_id, node.decorator_list)), "")
             chosen = course.solutions[name] if name in solved else present.get(name, node)
             if chosen is not node:
                 own_name, node = node.name, copy.copy(chosen)

@@ -9,7 +9,7 @@ from autograder.staff.grading.marking.marks import Mark
 from autograder.staff.grading.output.pages import render
 from autograder.staff.grading.points.grades import Grade
 from autograder.staff.grading.points.items import Item, max_score
-from autograder.staff.grading.spreadsheets import show_number
+from autograder.staff.grading.spreadsheets import plain_number, show_number
 
 KINDS = {"bonus": "Bonus.", "uncounted": "It is optional, and does not count towards the score."}
 
@@ -38,8 +38,8 @@ class Feedback:
         tests = [
             {
                 "name": line.name,
-                "score": _plain(line.score),
-                "max_score": _plain(line.most),
+                "score": plain_number(line.score),
+                "max_score": plain_number(line.most),
                 "status": "passed" if line.status in ("pass", "marked") else "failed",
                 "output": line.message,
                 "extra_data": {"status": line.status, "mistake": line.mistake},
@@ -47,10 +47,10 @@ class Feedback:
             for line in self.lines
         ]
         return {
-            "score": _plain(self.grade.score),
+            "score": plain_number(self.grade.score),
             "output": "\n".join(self.notes),
             **dict.fromkeys(["output_format", "test_output_format", "test_name_format"], "text"),
-            "extra_data": {"format": 1, "max_score": _plain(self.most)},
+            "extra_data": {"format": 1, "max_score": plain_number(self.most)},
             "tests": tests,
         }
 
@@ -100,8 +100,3 @@ def _line(item: Item, grade: Grade, mark: Mark | None) -> Line:
         )
     parts = [KINDS.get(item.counts), "Staff set these points." * is_set, mark.message]
     return Line(item.name, mark.status, score, most, "\n".join(filter(None, parts)), mark.mistake)
-
-
-def _plain(value: Decimal) -> int | float:
-    """JSON prints a float by its shortest form, which for up to 15 digits is the decimal itself."""
-    return int(value) if value == value.to_integral_value() else float(value)
