@@ -11,7 +11,7 @@ import hashlib
 import io
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import fmean, median
 
@@ -85,7 +85,14 @@ def benchmark_runs(seeds: Sequence[int]) -> Runs:
     return Runs(presets, seeds, find, kept_result)
 
 
-def as_cell(value: float) -> str:
+def count_reached(returns: Iterable[float | None], target: float) -> int:
+    """A run that diverged has no return, and is a miss."""
+    return sum(value is not None and value >= target for value in returns)
+
+
+def as_cell(value: float | None) -> str:
+    if value is None:
+        return "diverged"
     return as_text(value) if abs(value) < 20 else f"{value:.0f}"
 
 
@@ -118,10 +125,10 @@ def main() -> int:
         returns = [record.eval_return for record in records]
         goal = "none | "
         if (target := presets[name].target_return) is not None:
-            reached = sum(value is not None and value >= target for value in returns)
+            reached = count_reached(returns, target)
             missed |= 10 * reached < (9 if is_core(name, presets[name]) else 8) * len(returns)
             goal = f"{target:g} | {reached} of {len(returns)}"
-        each = ", ".join("diverged" if value is None else as_cell(value) for value in returns)
+        each = ", ".join(map(as_cell, returns))
         area = fmean(average(name)(benchmark_runs(seeds)))
         seconds = median(record.cpu_s for record in records)
         steps = median(record.steps for record in records)

@@ -1,7 +1,7 @@
 """Print the table of docs/results.md: our returns on tasks from the literature, beside the published ones.
 
 It trains the runs that `benchmarks.learning` has not kept. The exit status is 1 if a preset reaches its goal
-on fewer than 4 seeds in 5, if a run takes longer than its limit, or if a run or a preset is missing.
+on fewer than 4 seeds in 5, if a run takes longer than its limit, or if one is missing.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from statistics import median
 
 from matplotlib.figure import Figure
 
-from benchmarks.learning import as_cell, finished_run, fresh_seeds, seeds_for
+from benchmarks.learning import as_cell, count_reached, finished_run, fresh_seeds, seeds_for
 from benchmarks.summary import kept_runs
 from hw2_policy_gradient.published_presets import PUBLISHED_PRESETS
 from infrastructure.config import Config
@@ -63,7 +63,7 @@ RESULTS = {
     "impala_minatar_long": Result(None, 30),
     "ppo_pong_long": Result(0, 90, "21 (Zoo, 10M)", seeds=1),
 }
-COLUMNS = "Preset | Task | Published | Goal | Our return, by seed | Reached | Steps | Minutes (limit) | Met"
+COLUMNS = "Preset | Published | Goal | Our return, by seed | Steps | Minutes (limit) | Met"
 
 
 def seeds_of(name: str, preset: Config) -> range:
@@ -101,7 +101,7 @@ def rows_of(
     rows, all_met = [], True
     for task, goal in goals.items():
         returns = [record.eval_returns.get(task, record.eval_return) for record in records]
-        reached = sum(value is not None and value > goal for value in returns)
+        reached = count_reached(returns, goal)
         faults = {
             "runs missing": len(records) < seeds,
             "return too low": 5 * reached < 4 * len(records),
@@ -110,22 +110,16 @@ def rows_of(
         found = ", ".join(fault for fault, is_found in faults.items() if is_found)
         all_met &= not found
         cells = [
-            f"`{name}`",
-            task,
+            f"`{name}` on {task}",
             result.published,
             f"{goal:.4g}",
-            ", ".join("diverged" if value is None else as_cell(value) for value in returns),
-            *([f"{reached} of {len(records)}", f"{steps / 1e3:,.0f}k"] if records else ["", ""]),
+            ", ".join(map(as_cell, returns)),
+            f"{steps / 1e6:.2g}M" if records else "",
             f"{minutes:.2g} ({result.minutes:.2g})" if records else f"({result.minutes:.2g})",
             f"**no**: {found}" if found else "yes",
         ]
         rows.append(f"| {' | '.join(cells)} |")
     return rows, all_met
-
-
-def unbuilt_row(name: str, result: Result) -> str:
-    goal = f"{TIMES_RANDOM} × random" if result.goal is None else f"{result.goal:g}"
-    return f"| `{name}` | | {result.published} | {goal} | | | | ({result.minutes:.2g}) | **no**: not built |"
 
 
 def runs_of(name: str, preset: Config, *, train: bool) -> list[RunFolder]:
@@ -141,7 +135,7 @@ def draw(*, train: bool) -> Figure:
     }
     if not runs:
         raise CourseError("There is no kept run to draw. Leave out --kept to train them.")
-    figure = Figure(figsize=(10, 5.6), layout="constrained")
+    figure = Figure(figsize=(12, 5.6), layout="constrained")
     for place, (name, folders) in enumerate(runs.items(), start=1):
         axes = figure.add_subplot(2, math.ceil(len(runs) / 2), place)
         curves = [Curve(name, read_metrics(folder.metrics), RESULTS[name].goal) for folder in folders]
@@ -168,13 +162,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     print(f"| {COLUMNS} |\n" + "|---" * len(COLUMNS.split("|")) + "|")
     presets, missed = all_presets(), False
     for name in args.presets or RESULTS:
-        result = RESULTS[name]
-        if preset := presets.get(name):
-            records = [folder.read() for folder in runs_of(name, preset, train=not args.kept)]
-            seeds = len(seeds_of(name, preset))
-            rows, is_met = rows_of(name, result, goals_of(result, preset), records, seeds=seeds)
-        else:
-            rows, is_met = [unbuilt_row(name, result)], False
+        result, preset = RESULTS[name], presets[name]
+        records = [folder.read() for folder in runs_of(name, preset, train=not args.kept)]
+        seeds = len(seeds_of(name, preset))
+        rows, is_met = rows_of(name, result, goals_of(result, preset), records, seeds=seeds)
         print("\n".join(rows), flush=True)
         missed |= not is_met
     return int(missed)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from statistics import median
 
-from benchmarks.learning import APART, FIRST_FRESH_SEED, RUNS, as_cell, is_core, is_current
+from benchmarks.learning import APART, FIRST_FRESH_SEED, RUNS, as_cell, count_reached, is_core, is_current
 from infrastructure.config import Config
 from infrastructure.homeworks import all_presets, homework_folders
 from infrastructure.terminal import exit_status
@@ -22,7 +22,7 @@ def kept_runs(name: str, preset: Config) -> list[RunRecord]:
 def reached(records: Sequence[RunRecord], target: float | None) -> str:
     if target is None or not records:
         return f"{len(records)} run" if records else "not run"
-    return f"{sum(r.eval_return is not None and r.eval_return >= target for r in records)} of {len(records)}"
+    return f"{count_reached((record.eval_return for record in records), target)} of {len(records)}"
 
 
 def row(homework: int, name: str, preset: Config) -> list[str]:

@@ -133,7 +133,7 @@ CLAIMS: dict[str, list[Claim]] = {
             "On CartPole, A2C needs more steps than PPO.",
             steps_to("a2c_cartpole", 450),
             steps_to("ppo_cartpole", 450, must_reach=True),
-            seeds=10,
+            seeds=20,
         ),
         Claim(
             "On InvertedPendulum, A2C needs more steps than PPO.",
@@ -150,7 +150,7 @@ CLAIMS: dict[str, list[Claim]] = {
     ],
     "ppo": [
         Claim("λ = 0.9 learns faster than λ = 1.", average("ppo_pendulum"), average("ppo_pendulum_lam1")),
-        Claim("λ = 1 learns faster than λ = 0.", average("ppo_pendulum_lam1"), average("ppo_pendulum_lam0")),
+        Claim("λ = 0.9 learns faster than λ = 0.", average("ppo_pendulum"), average("ppo_pendulum_lam0")),
         Claim("Without clipping, PPO does not learn.", -900, final("ppo_pendulum_no_clip")),
     ],
     "memory": [

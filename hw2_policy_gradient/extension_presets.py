@@ -35,7 +35,7 @@ LEVELS: Settings = TRAIL_TASK | {
 HILLS: Settings = LEVELS | {
     "env": HILLY_TRAIL,
     "levels": 16,
-    "total_steps": 50_000,
+    "total_steps": 80_000,
     "hidden": (8, 8),
     "lr": 2e-2,
 }

@@ -1,7 +1,8 @@
-"""Your PPO on tasks from the literature. `docs/results.md` sets its returns beside published ones."""
+"""Your agents on tasks from the literature. `docs/results.md` sets their returns beside published ones."""
 
 from typing import Any
 
+from hw2_policy_gradient.agents.impala_lstm_agent import IMPALALSTMConfig
 from hw2_policy_gradient.agents.ppo_agent import PPOConfig
 from infrastructure.config import Config
 
@@ -15,6 +16,12 @@ CONTROL: Settings = {
     "normalize_obs": True,
     "normalize_rewards": True,
     "lr_schedule": "linear",
+}
+GRID_GAME: Settings = {
+    "num_envs": 64,
+    "normalize_rewards": True,  # The first, rare rewards then stand out from the critic's errors.
+    "lr_schedule": "linear",
+    "eval_episodes": 100,
 }
 
 PUBLISHED_PRESETS: dict[str, Config] = {
@@ -32,28 +39,47 @@ PUBLISHED_PRESETS: dict[str, Config] = {
     ),
     "ppo_doorkey": PPOConfig(
         about="Extension: PPO fetches a key and opens a door, in MiniGrid",
+        **GRID_GAME,
         env="MiniGrid-DoorKey-8x8-v0",
         wrappers=("infrastructure.envs.standard:OneHotVector",),
         target_return=0.9,
-        total_steps=600_000,
-        num_envs=64,
-        epochs=4,
+        total_steps=1_000_000,
+        epochs=3,
         minibatch_size=512,
         hidden=(64,),
         lr=2e-3,
-        lr_schedule="linear",
-        entropy_coef=0.02,
-        normalize_rewards=True,  # The first, rare rewards then stand out from the critic's errors.
-        eval_episodes=100,
+        entropy_coef=0.04,  # Until the first rewards, the advantages are noise. This keeps the policy exploring.
+    ),
+    "ppo_breakout": PPOConfig(
+        about="Extension: PPO with a CNN, on MinAtar's Breakout (pip install minatar)",
+        **GRID_GAME,
+        env="MinAtar/Breakout-v1",
+        target_return=15,
+        total_steps=900_000,
+        epochs=2,
+        hidden=(),
+        lam=0.7,
+        lr=2e-3,
+        entropy_coef=0.08,  # With little entropy, the policy can stop exploring at a return of 5.
     ),
     "ppo_hopper_long": PPOConfig(
-        about="PPO learns to hop: about 2 minutes",
+        about="PPO learns to hop: about 5 minutes",
         **Settings(CONTROL, num_envs=16, minibatch_size=256),
         env="Hopper-v5",
         target_return=2400,
-        total_steps=800_000,
+        total_steps=1_800_000,
+        gamma=0.993,  # With 0.99 it often falls before the time limit, and with 0.995 it can hop too slowly.
         lr=8e-4,
         initial_log_std=-0.3,  # With less noise, it can settle for standing still.
+    ),
+    "ppo_walker2d_long": PPOConfig(
+        about="PPO learns to walk",
+        **CONTROL,
+        env="Walker2d-v5",
+        target_return=3400,
+        total_steps=2_000_000,
+        lr=6e-4,
+        initial_log_std=-0.5,
     ),
     "ppo_halfcheetah_long": PPOConfig(
         about="PPO learns to run: about 3 minutes",
@@ -66,5 +92,35 @@ PUBLISHED_PRESETS: dict[str, Config] = {
         gamma=0.98,
         lam=0.92,
         initial_log_std=-1.0,
+    ),
+    "impala_minatar_long": IMPALALSTMConfig(
+        about="Extension: one IMPALA network with an LSTM plays three MinAtar games (pip install minatar)",
+        env="MinAtar/Breakout-v1",
+        more_envs=("MinAtar/SpaceInvaders-v1", "MinAtar/Seaquest-v1"),
+        target_return=5,  # For the mean of the games' returns. Random play's is 1.5.
+        total_steps=1_200_000,
+        actors=0,
+        num_envs=48,
+        rollout_steps=10,
+        hidden=(),
+        lr=5e-3,
+        lr_schedule="linear",
+        eval_episodes=100,
+    ),
+    "ppo_pong_long": PPOConfig(
+        about="PPO beats Atari's Pong, on small frames (pip install ale-py opencv-python-headless)",
+        env="ALE/Pong-v5",
+        env_options=("screen_size=[40, 43]", "repeat_action_probability=0", "obs_type=grayscale"),
+        wrappers=("hw2_policy_gradient.pong:Field", "hw2_policy_gradient.pong:ThreeActions"),
+        target_return=0,
+        total_steps=500_000,
+        num_envs=16,
+        rollout_steps=64,
+        epochs=3,
+        hidden=(),
+        gamma=0.98,
+        lam=0.9,
+        lr_schedule="linear",
+        entropy_coef=0.01,
     ),
 }

@@ -6,6 +6,7 @@ from typing import Any
 from hw3_q_actor_critic import challenge
 from hw3_q_actor_critic.agents.ac_agent import ACConfig
 from hw3_q_actor_critic.agents.dqn_agent import DQNConfig
+from hw3_q_actor_critic.agents.n_step_sac import NStepSACConfig
 from hw3_q_actor_critic.agents.sac_agent import SACConfig
 from hw3_q_actor_critic.agents.tabular import TabularConfig
 from hw3_q_actor_critic.agents.td3_agent import TD3Config
@@ -229,6 +230,27 @@ PRESETS: dict[str, Config] = {
         about="Extension: SAC with a learned temperature, starting at 5",
         alpha=5,
         learn_alpha=True,
+    ),
+    "sac_lunarlander": NStepSACConfig(
+        about="Extension: SAC lands a spacecraft, with 16-step returns",
+        env="LunarLanderContinuous-v3",
+        target_return=260,
+        # At first the lander learns to hover. A shorter time limit and long returns both help it past that.
+        max_episode_steps=400,
+        n_step=16,
+        total_steps=400_000,
+        num_envs=16,
+        warm_up_steps=5000,
+        buffer_size=30_000,
+        updates_per_round=12,
+        batch_size=256,
+        gamma=0.995,
+        tau=0.02,
+        lr=3e-3,
+        lr_schedule="linear",
+        max_grad_norm=None,
+        alpha=0.2,
+        eval_episodes=50,
     ),
     "sac_hopper_long": SACConfig(
         about="SAC learns to hop, in about 8 minutes", env="Hopper-v5", target_return=2000, **LOCOMOTION

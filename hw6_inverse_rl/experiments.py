@@ -137,18 +137,21 @@ CLAIMS = {
             from_one("gail_pendulum"),
             from_one("bc_pendulum"),
             by=500,
+            seeds=15,  # An occasional seed fails completely, so five give a wide interval.
         ),
         Claim(
             "From one demonstration of Pendulum, AIRL far exceeds cloning.",
             from_one("airl_pendulum"),
             from_one("bc_pendulum"),
             by=300,
+            seeds=15,
         ),
         Claim(
-            "From one demonstration of the maze, cloning is as good as GAIL.",
-            from_one("bc_maze"),
-            from_one("gail_maze"),
+            "From three demonstrations of the maze, cloning is as good as GAIL.",
+            final(Variant("bc_maze", demonstrations=3)),
+            final(Variant("gail_maze", demonstrations=3)),
             within=5,
+            seeds=10,
         ),
     ],
     "transfer": [

@@ -115,6 +115,8 @@ def five_teams(task: str, place: str, settings: Settings, *, target: float) -> d
 
 junction = five_teams("junction", "at a traffic junction", JUNCTION, target=-2)
 junction["ic3net_junction"] = replace(junction["ic3net_junction"], entropy_coef=0.3)
+# At the others' learning rate, SARNet learns the task and then often forgets it.
+junction["sarnet_junction"] = replace(junction["sarnet_junction"], lr=5e-3, total_steps=240_000)
 
 PRESETS: dict[str, Config] = {
     "vpg_exits_told": replace(

@@ -54,6 +54,11 @@ def test_the_warm_up_is_uniform_between_uneven_bounds():
     assert actions.std() == pytest.approx(0.1 / math.sqrt(12), rel=0.1)
 
 
+def test_sac_learns_from_windows_of_up_to_n_steps():
+    trainer = trained("sac_lunarlander", env="Pendulum-v1", num_envs=2, n_step=3, gamma=0.5)
+    assert set(trainer.store.sample(500).discounts.tolist()) == {0.5, 0.25, 0.125}
+
+
 def test_epsilon_and_beta_follow_their_schedules():
     betas, weights = [], EXERCISES["hw3.importance_weights"].function
     with swapped(

@@ -1,8 +1,8 @@
 """The table of published results."""
 
-import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from benchmarks import learning, published, summary
@@ -67,20 +67,28 @@ def test_it_trains_only_when_asked_and_its_status_says_whether_the_goal_is_met(t
         published.main(["ppo_cartpole"])
 
 
-def test_a_row_whose_preset_does_not_exist_is_a_miss(monkeypatch, capsys):
-    monkeypatch.setattr(published, "RESULTS", {"ppo_nothing": Result(1, 1, "2 (A paper)")})
-    assert published.main([]) == 1
-    assert re.search(r"`ppo_nothing` .* 2 \(A paper\) .*: not built", capsys.readouterr().out)
-
-
-@pytest.mark.parametrize("name", [name for name in RESULTS if name in PRESETS])
+@pytest.mark.parametrize("name", RESULTS)
 def test_a_presets_target_is_no_lower_than_its_goal(name):
     assert PRESETS[name].target_return >= (RESULTS[name].goal or 0)
 
 
-def test_the_page_has_every_row_with_its_published_return():
-    page = read_text(ROOT / "docs/results.md")
-    for name, result in RESULTS.items():
-        assert re.search(rf"^\| `{name}` \|[^|]*\| {re.escape(result.published)} \|", page, re.MULTILINE), (
-            name
-        )
+@pytest.mark.parametrize("name", RESULTS)
+def test_the_page_has_a_row_with_the_published_return(name):
+    row = f"| `{name}` on {PRESETS[name].env} | {RESULTS[name].published} |"
+    assert row in read_text(ROOT / "docs/results.md")
+
+
+def test_small_pong_shows_only_what_moves_and_has_three_different_actions():
+    pytest.importorskip("ale_py")
+    env, heights = PRESETS["ppo_pong_long"].make_env(), []
+    assert env.action_space.n == 3
+    env.reset(seed=0)
+    for action in (0, 1, 2):
+        for _ in range(4):
+            obs, *_ = env.step(action)
+        frame = obs.reshape(4, 32, 40)[-1]
+        heights.append(np.flatnonzero(frame[:, 35]).mean())  # The agent's paddle is in this column.
+    stayed, raised, lowered = heights
+    assert raised < stayed
+    assert raised < lowered
+    assert 0 < np.count_nonzero(frame) < 25
