@@ -24,7 +24,7 @@ INVERTED_PENDULUM: Settings = CONTINUOUS | {
 }
 
 reinforce_cartpole = ReinforceConfig(
-    about="REINFORCE with reward-to-go and a baseline", **CARTPOLE, total_steps=200_000, num_envs=4, lr=4e-3
+    about="REINFORCE with reward-to-go and a baseline", **CARTPOLE, total_steps=200_000, num_envs=4, lr=2e-3
 )
 ppo_pendulum = PPOConfig(
     about="PPO on Pendulum, with λ = 0.9",
