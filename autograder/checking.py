@@ -57,7 +57,7 @@ def run_checks(
             shown = report.show(results, id_width=max(map(len, ids)), left_out=left_out)
             latest = {result.reference.id: result for result in shown}
             if json:
-                report.save(list(latest.values()), json)
+                report.save(shown, json, left_out=left_out)
             if watch:
                 print(
                     f"Checked at {time.strftime('%X')}. Save a file to check again; Ctrl-C ends.", flush=True

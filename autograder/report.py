@@ -59,7 +59,7 @@ def _urgency(reference: Reference) -> tuple[bool, bool]:
     return not reference.is_required, reference.track == "extension"
 
 
-def save(results: Sequence[Result], path: Path) -> None:
+def save(results: Sequence[Result], path: Path, *, left_out: Sequence[Scratch] = ()) -> None:
     exercises = [
         {
             "id": r.reference.id,
@@ -69,4 +69,4 @@ def save(results: Sequence[Result], path: Path) -> None:
         }
         for r in results
     ]
-    write_json(path, {"format": FORMAT, "exercises": exercises})
+    write_json(path, {"format": FORMAT, "exercises": exercises, "not_run": [lab.id for lab in left_out]})

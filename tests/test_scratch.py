@@ -249,10 +249,15 @@ def test_it_trains_only_when_it_is_named(monkeypatch, capsys, tmp_path):
         "autograder.worker.Worker.train",
         lambda _, request, cases: asked.append(request["seed"]) or {"seen": {"wrong": 0}, "fault": None},
     )
-    assert main(["check", "--json", str(tmp_path / "out.json")]) == 0
+
+    def stored(*flags):
+        assert main(["check", "--json", str(tmp_path / "out.json"), *flags]) == 0
+        results = json.loads((tmp_path / "out.json").read_bytes())
+        return {row["id"]: row["status"] for row in results["exercises"]}, results["not_run"]
+
+    assert stored() == ({}, [PPO.id])
     assert capsys.readouterr().out.strip() == PPO.not_run and not asked
-    assert json.loads((tmp_path / "out.json").read_bytes())["exercises"] == []
-    assert main(["check", "--only", PPO.id, "--seed", "7"]) == 0
+    assert stored("--only", PPO.id, "--seed", "7") == ({PPO.id: "pass"}, [])
     assert "18 of 18 points" in capsys.readouterr().out and asked == [7] * len(ABILITIES)
     assert main(["check", "--seed", "7"]) == 1 and "Name one" in capsys.readouterr().err
 
