@@ -246,7 +246,8 @@ def test_the_lines_of_python_that_run_do_not_grow_with_the_agents(config):
         def trace(frame, event, _):
             nonlocal count
             count += event == "line"
-            return trace if any(part in frame.f_code.co_filename for part in ("hw7_", "teams")) else None
+            module = frame.f_globals.get("__name__", "")
+            return trace if module.startswith(("hw7_", "infrastructure.envs.teams")) else None
 
         before = sys.gettrace()
         sys.settrace(trace)
