@@ -268,6 +268,13 @@ def test_runs_are_aligned_without_extending_a_short_one():
     np.testing.assert_array_equal(align([short, long], "x")[1], [[0, 2, np.nan], [10, 20, 30]])
 
 
+@pytest.mark.parametrize("ending", [[{"env_steps": 100}], [{"env_steps": 98, "x": 0}]])
+def test_a_mean_curve_does_not_jump_where_a_run_of_the_same_length_has_no_last_value(ending):
+    high = Curve("a", [{"env_steps": step, "x": 2} for step in (10, 80, 100)])
+    low = Curve("a", [{"env_steps": 10, "x": 0}, {"env_steps": 80, "x": 0}, *ending])
+    np.testing.assert_array_equal(align([low, high], "x")[1].mean(axis=0), [1, 1, 1])
+
+
 def test_help_explains_each_command_and_two_commands_are_refused(capsys):
     assert cli.main("hw2_policy_gradient", ["--help"]) == 0
     printed = capsys.readouterr().out

@@ -20,6 +20,7 @@ from infrastructure.tracking.bands import Band
 IMAGE_FORMATS = ("png", "pdf", "svg")
 # One for each label, so that curves differ by more than colour. Dashes are kept for the target.
 MARKERS = ("", "s", "^", "D", "v", "P", "X", "*", "<", ">", "p")
+SAME_LENGTH = 1.05  # The last rollout is always completed, so runs of one preset can differ by this factor.
 
 
 @dataclass(frozen=True)
@@ -101,10 +102,15 @@ def draw_curves(
 
 
 def align(curves: Sequence[Curve], metric: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The runs' values on one grid of steps: `[S]` and `[runs, S]`, with NaN outside a run's own span."""
+    """The runs' values on one grid of steps: `[S]` and `[runs, S]`, with NaN outside a run's own span.
+
+    A run keeps its last value until just after its last row, so that it does not drop out of the final mean.
+    """
     points = [np.array(curve.points(metric)).T for curve in curves]
     grid = max((steps for steps, _ in points), key=lambda steps: steps[-1])
-    return grid, np.array([np.interp(grid, x, y, left=np.nan, right=np.nan) for x, y in points])
+    values = np.array([np.interp(grid, x, y, left=np.nan) for x, y in points])
+    ends = np.array([[steps_of(curve.rows[-1])] for curve in curves])
+    return grid, np.where(grid <= SAME_LENGTH * ends, values, np.nan)
 
 
 def save_figure(figure: Figure, path: Path) -> None:
