@@ -55,6 +55,6 @@ def result(checker: Checker, exercise_id: str, pytestconfig: pytest.Config) -> R
     """A lab that trains is checked only if `-k` or a test's id names it."""
     keywords = pytestconfig.getoption("-k")
     is_named = SCRATCH in keywords or any(exercise_id in text for text in pytestconfig.args)
-    for lab in checker.set_aside([exercise_id], named=[exercise_id] * is_named)[1]:
-        pytest.skip(f"{lab.id} trains, so it runs only when named: -k {lab.id}")
+    if checker.would_train(exercise_id) and not is_named:
+        pytest.skip(f"{exercise_id} trains, so it runs only when named: -k {exercise_id}")
     return next(checker.check([exercise_id]))

@@ -55,40 +55,33 @@ class Checker:
         self.worker = Worker(seconds_per_case=seconds_per_case)
         self.seed = PUBLIC_SEED  # It draws the tasks of a lab that trains.
 
+    def would_train(self, exercise_id: str) -> bool:
+        reference = self.references[exercise_id]
+        return isinstance(reference, Scratch) and would_train(reference)
+
     def set_aside(self, ids: Sequence[str], *, named: Collection[str]) -> tuple[list[str], list[Scratch]]:
         """The ids to check, and the labs to leave out, because they would train and have not been named."""
-        unnamed = (self.references[name] for name in ids if name not in named)
-        labs = {own.id: own for own in unnamed if isinstance(own, Scratch) and would_train(own)}
-        return [name for name in ids if name not in labs], [*labs.values()]
+        listed = [name for name in ids if name in named or not self.would_train(name)]
+        others = (self.references[name] for name in ids if name not in listed)
+        return listed, [lab for lab in others if isinstance(lab, Scratch)]
 
     def check(self, exercise_ids: Sequence[str]) -> Iterator[Result]:
         """Each exercise's result, as soon as it is known. Their dependencies are checked too, but not listed."""
-        known: dict[str, Result] = {}
         if self._passes:
             self._passes.read_files()
 
+        @functools.cache
         def result_of(exercise_id: str) -> Result:
-            reference = self.references[exercise_id]
-            if exercise_id not in known and isinstance(reference, Hunt):
-                known[exercise_id] = self.check_hunt(reference, map(result_of, reference.needs))
-            elif exercise_id not in known and isinstance(reference, Scratch):
-                verdict, share = check_scratch(reference, self.worker, self.seed)
-                known[exercise_id] = Result(reference, verdict, 0, done=share)
-            elif exercise_id not in known and isinstance(reference, ChallengeLab):
-                entry = best_entry(reference)
-                known[exercise_id] = Result(reference, entry.verdict, 0, done=entry.share)
-            elif exercise_id not in known:
-                line, is_untouched = _find_block(reference)
-                needs = [] if is_untouched else [result_of(need) for need in reference.needs]
-                if is_untouched:
-                    known[exercise_id] = Result(reference, Verdict("todo"), line)
-                elif failed := [need for need in needs if need.verdict.status != "pass"]:
-                    first = failed[0].waits_for or failed[0]
-                    known[exercise_id] = Result(reference, _blocked(reference, failed), line, first)
-                else:
-                    verdict = self._examine(reference)
-                    known[exercise_id] = Result(reference, verdict, verdict.line or line)
-            return known[exercise_id]
+            match reference := self.references[exercise_id]:
+                case Hunt():
+                    return self.check_hunt(reference, map(result_of, reference.needs))
+                case Scratch():
+                    verdict, share = check_scratch(reference, self.worker, self.seed)
+                    return Result(reference, verdict, 0, done=share)
+                case ChallengeLab():
+                    entry = best_entry(reference)
+                    return Result(reference, entry.verdict, 0, done=entry.share)
+            return self._check_exercise(reference, map(result_of, reference.needs))
 
         return map(result_of, exercise_ids)
 
@@ -96,13 +89,22 @@ class Checker:
         """`rungs` is how many hints to give."""
         if hunt.is_untouched() and not rungs:
             return Result(hunt, untouched(hunt), 0)
-        if failed := [need for need in needs if need.verdict.status != "pass"]:
-            return Result(hunt, _blocked(hunt, failed), 0, failed[0].waits_for or failed[0])
+        if blocked := _blocked(hunt, needs, line=0):
+            return blocked
         finding = judge_hunt(hunt, self.worker.run(hunt.id, hunt.file), rungs=rungs)
         return Result(hunt, finding.verdict, 0, done=finding.mended / PLANTED)
 
     def close(self) -> None:
         self.worker.close()
+
+    def _check_exercise(self, reference: Reference, needs: Iterable[Result]) -> Result:
+        line, is_untouched = _find_block(reference)
+        if is_untouched:
+            return Result(reference, Verdict("todo"), line)
+        if blocked := _blocked(reference, needs, line=line):
+            return blocked
+        verdict = self._examine(reference)
+        return Result(reference, verdict, verdict.line or line)
 
     def _examine(self, reference: Reference) -> Verdict:
         if self._passes and (verdict := self._passes.verdict_of(reference.id)):
@@ -124,12 +126,16 @@ def examine(reference: Reference, worker: Worker, *, edited: Mapping[str, str] |
     return explained(verdict, reference, trials_of(reference, attempt), trace)
 
 
-def _blocked(reference: Reference, failed: Sequence[Result]) -> Verdict:
+def _blocked(reference: Reference, needs: Iterable[Result], *, line: int) -> Result | None:
+    """None if all its needs have passed."""
+    if not (failed := [need for need in needs if need.verdict.status != "pass"]):
+        return None
     names = [
         need if homework_of(need) == reference.homework else f"{need} (from homework {homework_of(need)})"
         for need in (result.reference.id for result in failed)
     ]
-    return Verdict("blocked", f"It needs {', '.join(names)} to pass first.")
+    verdict = Verdict("blocked", f"It needs {', '.join(names)} to pass first.")
+    return Result(reference, verdict, line, failed[0].waits_for or failed[0])
 
 
 def _find_block(reference: Reference) -> tuple[int, bool]:

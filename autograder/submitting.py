@@ -96,8 +96,8 @@ def _check(homework: int, seconds: float) -> tuple[list[Result], list[str]]:
         with closing(Checker()) as checker:
             checker.worker = Worker(seconds_per_case=seconds, command=("autograder.watching", str(notes)))
             ids = select(checker.references, [homework])
-            for lab in checker.set_aside(ids, named=())[1]:
-                print(f"Checking {lab.id} too, which trains.", flush=True)
+            for name in filter(checker.would_train, ids):
+                print(f"Checking {name} too, which trains.", flush=True)
             results = list(checker.check(ids))
         return results, list(dict.fromkeys(read_text(notes).splitlines()))
 

@@ -1,6 +1,6 @@
 """`pytest autograder --submission PATH`: each exercise's test gives that student's result."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
@@ -27,10 +27,8 @@ class SubmissionChecker:
         self._marks: dict[str, Mark] = {}
         self._isolation: set[str] = set()
 
-    def set_aside(self, ids: Sequence[str], *, named: Collection[str]) -> tuple[list[str], list[Scratch]]:
-        unnamed = (self.references[name] for name in ids if name not in named)
-        labs = [own for own in unnamed if isinstance(own, Scratch)]
-        return [name for name in ids if self.references[name] not in labs], labs
+    def would_train(self, exercise_id: str) -> bool:
+        return isinstance(self.references[exercise_id], Scratch)
 
     def check(self, exercise_ids: list[str]) -> Iterator[Result]:
         for reference in (self.references[name] for name in exercise_ids):
