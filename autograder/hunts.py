@@ -31,8 +31,7 @@ class Finding:
 
 def judge_hunt(hunt: Hunt, attempt: Attempt, *, rungs: int = 0) -> Finding:
     """The verdict never says which faults are left, unless `rungs` asks for that many hints about one of them."""
-    faults = (fault for fault in (attempt.fault, *(outcome.fault for outcome in attempt.outcomes)) if fault)
-    if fault := next(faults, None):
+    if fault := next(iter(attempt.faults), None):
         if fault.kind == "unsolved":
             return Finding(Verdict("blocked", f"It calls {fault.summary}, which is not written yet."))
         cause = "did not finish" if fault.kind == "timeout" else "raised an error"

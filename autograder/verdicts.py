@@ -26,7 +26,7 @@ class Verdict:
 
 def judge(reference: Reference, attempt: Attempt, look_further: LookFurther | None = None) -> Verdict:
     """`look_further` may improve on the diagnosis by running the student's code again. It never changes the status."""
-    faults = [fault for fault in (attempt.fault, *(o.fault for o in attempt.outcomes)) if fault]
+    faults = attempt.faults
     if early := next((fault for fault in faults if fault.kind in ("unsolved", "timeout")), attempt.fault):
         return _unfinished(reference, early, attempt)
     trials = trials_of(reference, attempt)

@@ -30,6 +30,16 @@ class Attempt:
     parameters: list[str] = field(default_factory=list)
     fault: Fault | None = None
 
+    @property
+    def faults(self) -> list[Fault]:
+        """Its own, and those of its cases."""
+        return [fault for fault in (self.fault, *(outcome.fault for outcome in self.outcomes)) if fault]
+
+    @property
+    def ran_out_of_time(self) -> bool:
+        """As a whole, and not in one case."""
+        return self.fault is not None and self.fault.kind == "timeout"
+
     @classmethod
     def from_json(cls, reply: dict[str, Any]) -> Self:
         if "fault" in reply:

@@ -111,6 +111,6 @@ def _miscount(
 
 def _ran(pool: Pool, run: Run, text: str, label: str) -> Attempt:
     attempt = run(text)
-    for fault in filter(None, (attempt.fault, *(outcome.fault for outcome in attempt.outcomes))):
+    for fault in attempt.faults:
         raise CourseError(f"{pool.staff_file}: {label} does not run under the probe.\n{fault.detail}")
     return attempt

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.outcomes import RTOL, Fault, Outcome
+from autograder.outcomes import RTOL, Outcome
 from autograder.references import Reference
 from autograder.staff.markers import Block
 from autograder.staff.recorded_texts import text_path
@@ -71,7 +71,7 @@ class Recording:
 
     def _run_solution(self) -> Attempt:
         solution = self._run({self.block.file: self.block.source})
-        if faults := _faults(solution):
+        if faults := solution.faults:
             raise CourseError(f"The solution of {self.block.id} fails its own probe:\n{faults[0].detail}")
         if any(outcome.changed for outcome in solution.outcomes):
             raise CourseError(f"The solution of {self.block.id} changes an input in place.")
@@ -134,7 +134,7 @@ class Recording:
         if not self._applies(label, edit):
             return None
         attempt = self._run(edited_files(self.block, edit))
-        faults = _faults(attempt)
+        faults = attempt.faults
         typos = [fault for fault in faults if fault.summary.startswith(("NameError", "UnboundLocalError"))]
         if typos or len(attempt.outcomes) != len(self.solution.cases):
             self._note(label, f"does not run:\n{(typos or faults)[-1].detail}")
@@ -166,7 +166,7 @@ class Recording:
             index = self._differing(text.outcomes, self._right)[0]
             symptom = f"They differ in {self._describe(index, text.outcomes)}"
         else:
-            symptom = f"The recorded text does not run:\n{_faults(text)[-1].detail}"
+            symptom = f"The recorded text does not run:\n{text.faults[-1].detail}"
         return (
             f"{in_course(str(text_path(self.block.id)))}: this recorded text no longer behaves as the solution of "
             f"{self.block.id} does.\n{symptom}\n"
@@ -175,7 +175,3 @@ class Recording:
             "If you meant to change what it does, make the same change in the recorded text. Or delete that file:\n"
             "`record` then writes it afresh from the solution, and lists the edits that no longer fit."
         )
-
-
-def _faults(attempt: Attempt) -> list[Fault]:
-    return [fault for fault in (attempt.fault, *(outcome.fault for outcome in attempt.outcomes)) if fault]

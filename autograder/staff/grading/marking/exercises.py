@@ -10,7 +10,6 @@ from autograder.staff.grading.marking.marks import Mark
 from autograder.staff.grading.marking.near_misses import near_misses
 from autograder.staff.grading.marking.trials import Judged, digest_of_outputs, try_out
 from autograder.staff.grading.sandbox.runner import Sandbox
-from autograder.worker import Attempt
 
 WITHOUT_A_CASE = {
     "fail": "Its results are not the expected ones.",
@@ -52,14 +51,14 @@ class Examiner:
         """The exercises that it needs must have been marked."""
         private, needs = self.key.private[name], self.key.needs[name]
         program, (attempt, verdict) = self.program, self._run(self.program, private, needs)
-        if verdict.status != "pass" and not _ran_out_of_time(attempt) and self._whole:
+        if verdict.status != "pass" and not attempt.ran_out_of_time and self._whole:
             again = self._run(self._whole, private, needs)
             if again.attempt.fault is None:
                 program, (attempt, verdict) = self._whole, again
-            elif _ran_out_of_time(again.attempt):
+            elif again.attempt.ran_out_of_time:
                 self._whole = None  # Its top-level code may never end, and would cost that time again.
         mark = Mark("fail" if verdict.status == "blocked" else verdict.status, detail=verdict.message)
-        if _ran_out_of_time(attempt):
+        if attempt.ran_out_of_time:
             limit = f"It did not finish within {self.sandbox.limits.seconds:g} s for a case."
             look = f"{name} ran out of time."
             mark = replace(
@@ -146,7 +145,3 @@ class Examiner:
 
     def _run(self, program: Program, inputs: Inputs, solved: list[str]) -> Judged:
         return try_out(program, [inputs], solved, self.sandbox)[0]
-
-
-def _ran_out_of_time(attempt: Attempt) -> bool:
-    return attempt.fault is not None and attempt.fault.kind == "timeout"

@@ -49,4 +49,4 @@ def _run(program: Program, inputs: Inputs, solved: Sequence[str], sandbox: Sandb
         "helpers": program.helpers,
     }
     attempt, _ = attempt_of(sandbox.run(job), 0, inputs.cases)
-    return judge_hunt(hunt, attempt), attempt.fault is not None and attempt.fault.kind == "timeout"
+    return judge_hunt(hunt, attempt), attempt.ran_out_of_time
