@@ -1,15 +1,13 @@
 """`submit --project`: packs a project, so that staff can read it, and run it in a starter of their own."""
 
-import json
-import math
 from pathlib import Path
 
 from autograder.packing import changed_course_files
-from autograder.release import PROJECT, SUBMISSION_FORMAT, Originals, digest_of
-from autograder.submitting import zipped
+from autograder.release import PROJECT, Originals, digest_of
+from autograder.submission_zip import require_zip_name, write_zip
 from infrastructure import writeup
-from infrastructure.errors import ROOT, CourseError
-from infrastructure.files import read_text, write_atomically
+from infrastructure.errors import ROOT
+from infrastructure.files import read_text
 from infrastructure.homeworks import folder_of, script_of
 from infrastructure.tracking import markup
 from infrastructure.tracking.own_files import MOST_DATA_MB, beside_the_course, files_in, without_large_data
@@ -19,8 +17,7 @@ from infrastructure.tracking.run_folder import RUNS, RunRecord, saved_runs
 def submit_project(named: str = "", out: Path | None = None) -> str:
     """Write the zip, whatever is missing. It runs none of the project's code."""
     out = out or Path("project-submission.zip")
-    if out.suffix.lower() != ".zip":
-        raise CourseError(f"--out must end in .zip, not be {out}.")
+    require_zip_name(out)
     folder, originals = _folder(named), Originals.load(ROOT)
     place = folder.relative_to(ROOT) if folder.is_relative_to(ROOT) else Path(PROJECT)
     pictures, lost_pictures = _pictures(folder)
@@ -33,8 +30,7 @@ def submit_project(named: str = "", out: Path | None = None) -> str:
     files = {path.relative_to(ROOT).as_posix(): path for path in shared}
     files |= {(place / path.relative_to(folder)).as_posix(): path for path in own}
     runs = _runs(folder, place)
-    manifest = {"format": SUBMISSION_FORMAT, "project": place.as_posix()}
-    write_atomically(out, zipped(files | runs, json.dumps(manifest, ensure_ascii=False)))
+    last_line = write_zip(out, files | runs, {"project": place.as_posix()})
 
     missing = _missing_writeup(folder, originals)
     missing += [
@@ -52,8 +48,7 @@ def submit_project(named: str = "", out: Path | None = None) -> str:
         f"and the records of {count} runs."
     ]
     lines += ["", "Missing:", *(f"  {item}" for item in missing)] if missing else []
-    size = math.ceil(out.stat().st_size / 1024)
-    return "\n".join([*lines, "", f"Wrote {out} ({size:,} KB). Hand that in; this command has sent nothing."])
+    return "\n".join([*lines, "", last_line])
 
 
 def _folder(named: str) -> Path:

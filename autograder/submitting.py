@@ -1,10 +1,6 @@
 """`submit`: says how a homework stands, and packs what staff need to grade it."""
 
-import io
-import json
-import math
 import tempfile
-import zipfile
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -16,12 +12,13 @@ from autograder.engine import Checker, Result
 from autograder.labs import ChallengeLab, required_points
 from autograder.packing import MOST_WEIGHTS_MB, pack_code
 from autograder.references import select
-from autograder.release import SUBMISSION, SUBMISSION_FORMAT, Originals, Scheme, scheme_of
+from autograder.release import Originals, Scheme, scheme_of
 from autograder.saved import finished_runs
+from autograder.submission_zip import require_zip_name, write_zip
 from autograder.worker import SECONDS_PER_CASE, Worker
 from infrastructure import writeup
 from infrastructure.errors import ROOT, CourseError
-from infrastructure.files import read_text, write_atomically
+from infrastructure.files import read_text
 from infrastructure.homeworks import homework_folders
 from infrastructure.tracking import markup
 from infrastructure.tracking.run_folder import can_claim
@@ -43,8 +40,7 @@ class Standing:
 def submit(homework: int, out: Path | None = None) -> str:
     """Write the zip, however much is missing, since part of a homework earns part of its points."""
     out = out or Path(f"hw{homework}-submission.zip")
-    if out.suffix.lower() != ".zip":
-        raise CourseError(f"--out must end in .zip, not be {out}.")
+    require_zip_name(out)
     scheme, originals = scheme_of(ROOT, homework), Originals.load(ROOT)
     results, forbidden = _check(homework, scheme.seconds_per_case or SECONDS_PER_CASE)
     files = (result.reference.file for result in results if not isinstance(result.reference, ChallengeLab))
@@ -58,7 +54,6 @@ def submit(homework: int, out: Path | None = None) -> str:
     _add_answers(standing, folder, homework, scheme)
 
     manifest = {
-        "format": SUBMISSION_FORMAT,
         "homework": homework,
         # With these, `grade` can bring in a fix that is released after this zip was made.
         "originals": {
@@ -69,7 +64,7 @@ def submit(homework: int, out: Path | None = None) -> str:
         "verdicts": {result.reference.id: result.verdict.status for result in results},
         "differences": standing.differences,
     }
-    write_atomically(out, zipped(standing.files, json.dumps(manifest, ensure_ascii=False)))
+    last_line = write_zip(out, standing.files, manifest)
 
     required = required_points(result.reference for result in results)
     lines = [_score(results, scheme, is_sure=not standing.differences), *scheme.terms(*required)]
@@ -82,10 +77,7 @@ def submit(homework: int, out: Path | None = None) -> str:
     }
     for title, items in sections.items():
         lines += ["", title, *(f"  {item}" for item in items)] if items else []
-    size = math.ceil(out.stat().st_size / 1024)
-    return "\n".join(
-        [*lines, "", f"Wrote {out.resolve()} ({size:,} KB). Hand that in; this command has sent nothing."]
-    )
+    return "\n".join([*lines, "", last_line])
 
 
 def _check(homework: int, seconds: float) -> tuple[list[Result], list[str]]:
@@ -207,12 +199,3 @@ def _add_pictures(standing: Standing, folder: Path, question: str, answer: str) 
             standing.missing.append(f"{name} is left out, since it is larger than {MOST_PICTURE_MB} MB.")
         else:
             standing.files[f"{folder.name}/{markup.packed_name(name)}"] = path
-
-
-def zipped(files: dict[str, Path], manifest: str) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        archive.writestr(SUBMISSION, manifest)
-        for name, path in files.items():
-            archive.write(path, name)
-    return packed.getvalue()
