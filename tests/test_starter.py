@@ -5,6 +5,7 @@ import shutil
 import pytest
 import yaml
 
+from autograder.__main__ import STAFF_COMMANDS
 from autograder.labs import load_labs
 from autograder.references import load_references
 from autograder.staff.markers import all_blocks, find_blocks, homework_folders
@@ -58,6 +59,7 @@ def test_its_help_lists_only_the_students_commands(starter):
     theirs, ours = (python("-m", "autograder", "--help", cwd=tree).stdout for tree in (starter, ROOT))
     assert "submit" in theirs and "Staff" not in theirs
     assert "Staff: grade" in ours
+    assert re.findall(r"(?m)^ +(\S+)\s+Staff:", ours) == list(STAFF_COMMANDS)
 
 
 def test_core_is_green_once_the_required_exercises_pass(starter, tmp_path):
