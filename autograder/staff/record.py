@@ -59,28 +59,24 @@ def record(homeworks: Sequence[int] = (), only: Sequence[str] = ()) -> None:
     require_parts(homeworks, needed=["probes"])
     folders, blocks = homework_folders(), all_blocks()
     numbers = homeworks or list(folders)
-    chosen = [block for block in blocks.values() if homework_of(block.id) in numbers]
-    with_hunts = {f"hw{number}.{HUNT}": number for number in hunt_files() if number in numbers}
-    with_challenges = {f"hw{number}.{CHALLENGE}": number for number in challenge_files() if number in numbers}
-    from_scratch = {f"hw{number}.{SCRATCH}": number for number in scratch_files() if number in numbers}
-    for name in only:
-        if name not in (
-            ids := [*(block.id for block in chosen), *with_hunts, *with_challenges, *from_scratch]
-        ):
-            raise unknown("exercise", name, ids)
+    files = {HUNT: hunt_files(), CHALLENGE: challenge_files(), SCRATCH: scratch_files()}
+    labs = {f"hw{number}.{kind}": (kind, number) for kind in files for number in files[kind]}
+    ids = [name for name in (*blocks, *labs) if homework_of(name) in numbers]
+    if strays := [name for name in only if name not in ids]:
+        raise unknown("exercise", strays[0], ids)
     if only:
-        chosen = [block for block in chosen if block.id in only]
-        with_hunts = {name: number for name, number in with_hunts.items() if name in only}
-        numbers = sorted({homework_of(name) for name in only})
-    challenges = [
-        make_challenge(number) for name, number in with_challenges.items() if name in only or not only
-    ]
-    programs = [make_scratch(number) for name, number in from_scratch.items() if name in only or not only]
-    references, hunts = _make_references(chosen, blocks, list(with_hunts.values()))
+        ids, numbers = [name for name in ids if name in only], sorted({homework_of(name) for name in only})
+    chosen, chosen_labs = (
+        [blocks[name] for name in ids if name in blocks],
+        [labs[name] for name in ids if name in labs],
+    )
+    challenges = [make_challenge(number) for kind, number in chosen_labs if kind == CHALLENGE]
+    programs = [make_scratch(number) for kind, number in chosen_labs if kind == SCRATCH]
+    references, hunts = _make_references(
+        chosen, blocks, [number for kind, number in chosen_labs if kind == HUNT]
+    )
 
-    kept = {*map(path_of, blocks), *(lab_path(f"hw{number}.{HUNT}") for number in hunt_files())}
-    kept |= {lab_path(f"hw{number}.{CHALLENGE}") for number in challenge_files()}
-    kept |= {lab_path(f"hw{number}.{SCRATCH}") for number in scratch_files()}
+    kept = {*map(path_of, blocks), *map(lab_path, labs)}
     for pattern in [f"hw{number}/**/*.json" for number in homeworks] or ["hw*/**/*.json"]:
         for stale in sorted(set(FOLDER.glob(pattern)) - kept):
             stale.unlink()
