@@ -8,9 +8,10 @@ import pytest
 
 from autograder.examples import size_of, smallest_failure
 from autograder.probes import probe_of
+from autograder.staff.exercise_table import with_exercise_table
 from autograder.staff.homework_parts import begun_homeworks, require_parts
 from autograder.staff.markers import homework_folders
-from autograder.staff.record import section_of, with_exercise_table
+from autograder.staff.record import section_of
 from autograder.staff.variants import edited_files, staff_file, staff_path
 from autograder.verdicts import judge, trials_of
 from benchmarks.learning import all_presets

@@ -3,8 +3,7 @@
 import dataclasses
 import importlib
 import json
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,7 @@ from autograder.labs import (
     HUNT,
     SCRATCH,
     Hunt,
-    Lab,
     lab_path,
-    load_exercises_and_labs,
     place_in_course,
     read_lab,
 )
@@ -33,7 +30,7 @@ from autograder.references import (
     select,
 )
 from autograder.staff.challenges import challenge_files, make_challenge
-from autograder.staff.effort import estimates_of
+from autograder.staff.exercise_table import with_exercise_table
 from autograder.staff.faults import hunt_files, pool_of
 from autograder.staff.homework_parts import require_parts
 from autograder.staff.hunt_recording import record_hunt
@@ -50,8 +47,6 @@ from autograder.worker import Worker
 from infrastructure.errors import CourseError, in_course, unknown
 from infrastructure.exercises import homework_of
 from infrastructure.files import read_text, write_atomically
-
-TABLE = re.compile(r"(<!-- exercises -->\n).*?(<!-- /exercises -->)", re.DOTALL)
 
 
 def record(homeworks: Sequence[int] = (), only: Sequence[str] = ()) -> None:
@@ -224,28 +219,6 @@ def _teaching_order(exercise_ids: Sequence[str], blocks: Mapping[str, Block]) ->
         needs = [order.index(n) for n in own if n in order and blocks[n].track == blocks[name].track]
         order.insert(max(needs) + 1 if needs else len(order), name)
     return sorted(order, key=lambda name: name in blocks and blocks[name].track != "core")
-
-
-def with_exercise_table(handout: str, homework: int, references: Iterable[Reference] = ()) -> str:
-    """The handout, with a fresh table between its `<!-- exercises -->` comments."""
-    blocks, estimates = all_blocks(), estimates_of(homework)
-    rows = ["| Exercise | What | Where | Estimated effort | Points |", "|---|---|---|---|---|"]
-    for reference in references or load_exercises_and_labs().values():
-        if reference.homework == homework:
-            file = reference.file.partition("/")[2]
-            lab = reference if isinstance(reference, Lab) else None
-            what = lab.about if lab else " ".join(blocks[reference.id].summary.split())
-            if earlier := [f"`{need}`" for need in reference.needs if homework_of(need) != homework]:
-                what += f". Needs {', '.join(earlier)} from an earlier homework"
-            kind = "" if reference.is_required else "extension"
-            if lab:  # Only a starter says whether it is required.
-                kind = "optional lab" if lab.handed_out and not lab.required else "lab"
-            points = f"{reference.points}{f' ({kind})' if kind else ''}"
-            where = f"[{file}]({file})" if lab else f"`{reference.function}` in [{file}]({file})"
-            rows.append(
-                f"| `{reference.id}` | {what} | {where} | {estimates.get(reference.id, '')} | {points} |"
-            )
-    return TABLE.sub(lambda match: match[1] + "\n".join(rows) + "\n" + match[2], handout)
 
 
 def reference_text(reference: Reference) -> str:

@@ -15,6 +15,7 @@ from autograder.labs import SCRATCH, Lab, lab_path, load_labs
 from autograder.references import Reference, load_references, path_of
 from autograder.release import FORMAT, ORIGINALS, PROJECT, RELEASE, Originals, Scheme, as_text, digest_of
 from autograder.staff.challenges import challenge_files, recorded_challenge, tuned_texts
+from autograder.staff.exercise_table import with_exercise_table
 from autograder.staff.faults import Pool, hunt_files, pool_of
 from autograder.staff.grading.settings import Settings, load_settings
 from autograder.staff.homework_parts import begun_homeworks, require_parts
@@ -24,7 +25,7 @@ from autograder.staff.markers import Block, all_blocks, find_blocks, homework_fo
 from autograder.staff.notebooks import build_notebook
 from autograder.staff.planting import is_scripts_own, planted_faults, spoilers, write_key
 from autograder.staff.programs import program_secrets, scratch_files, stub_of
-from autograder.staff.record import reference_text, with_exercise_table
+from autograder.staff.record import reference_text
 from autograder.staff.recorded_texts import recorded_text
 from autograder.staff.scheme import as_counted, scheme_for, with_terms
 from autograder.staff.variants import all_edits, edited_text
