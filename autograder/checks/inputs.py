@@ -1,6 +1,8 @@
 """Inputs that several probes use."""
 
+import dataclasses
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.random import RandomState
@@ -24,6 +26,11 @@ def ends(*columns: str) -> Inputs:
     """
     marks = np.array([list(column) for column in columns]).T
     return {"terminated": np.isin(marks, ["X", "#"]), "truncated": np.isin(marks, ["|", "#"])}
+
+
+def from_fields(dataclass: Any, given: Inputs) -> Any:
+    """A config or a batch, from those inputs that are named after its fields."""
+    return dataclass(**{f.name: given[f.name] for f in dataclasses.fields(dataclass) if f.name in given})
 
 
 def tags_of(flags: Inputs) -> tuple[str, ...]:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.random import RandomState
 from torch import nn
 
-from autograder.checks.hw2.updates import CHOICE, rollout_case, rollout_of, settings_of
-from autograder.checks.inputs import draw
+from autograder.checks.hw2.updates import CHOICE, rollout_case, rollout_of
+from autograder.checks.inputs import draw, from_fields
 from autograder.checks.stress import steep
 from autograder.outcomes import SINGLE
 from autograder.probes import Case, Function, Inputs, Outputs, probe, tensor
@@ -45,7 +45,7 @@ def _agent(given: Inputs) -> Any:
     from hw2_policy_gradient.critics.value_critic import ValueCritic
 
     critic, sgd = ValueCritic(linear(given["critic weight"])), partial(PlainSGD, lr=given["lr"])
-    agent: Any = DAACAgent(_policy(given), critic, sgd, settings_of(DAACConfig, given))
+    agent: Any = DAACAgent(_policy(given), critic, sgd, from_fields(DAACConfig, given))
     agent.minibatches = lambda count, *, epochs: (
         rows[rows < count]
         for epoch in itertools.islice(itertools.cycle(given["minibatches"]), epochs)

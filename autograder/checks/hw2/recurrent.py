@@ -11,8 +11,8 @@ from numpy.random import RandomState
 from torch import Tensor, nn
 
 from autograder.checks.hw2.policy import make_policy
-from autograder.checks.hw2.updates import CHOICE, ROLLOUT_FIELDS, rollout_case, rollout_of, settings_of
-from autograder.checks.inputs import draw, ends
+from autograder.checks.hw2.updates import CHOICE, ROLLOUT_FIELDS, rollout_case, rollout_of
+from autograder.checks.inputs import draw, ends, from_fields
 from autograder.checks.stress import large, steep
 from autograder.probes import Case, Function, Inputs, Outputs, WrongType, equation, probe, tensor
 from autograder.updates import PlainSGD, effect_of, linear
@@ -163,7 +163,7 @@ def build_agent(agent_class: Any, config_class: Any, given: Inputs) -> Any:
     memory = LSTMMemory(linear(given["encoder weight"]), cell, CHOICES)
     policy, critic = make_policy(given["policy weight"], None), ValueCritic(linear(given["critic weight"]))
     sgd = partial(PlainSGD, lr=given["lr"])
-    return agent_class(memory, policy, critic, sgd, settings_of(config_class, given))
+    return agent_class(memory, policy, critic, sgd, from_fields(config_class, given))
 
 
 @torch.no_grad()

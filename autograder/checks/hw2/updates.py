@@ -1,6 +1,5 @@
 """Probes of homework 2's three updates."""
 
-import dataclasses
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -10,7 +9,7 @@ import torch
 from numpy.random import RandomState
 
 from autograder.checks.hw2.policy import SEVERAL, make_policy
-from autograder.checks.inputs import CONTINUOUS, DISCRETE, draw, ends, successors, tags_of
+from autograder.checks.inputs import CONTINUOUS, DISCRETE, draw, ends, from_fields, successors, tags_of
 from autograder.checks.stress import certain, steep
 from autograder.outcomes import SINGLE
 from autograder.probes import Case, Function, Inputs, Outputs, probe
@@ -62,20 +61,13 @@ def rollout_of(given: Inputs) -> Rollout:
     return Rollout(**{name: given[name] for name in ROLLOUT_FIELDS}, valid=valid)
 
 
-def settings_of(config_class: Any, given: Inputs) -> Any:
-    """A config, from those inputs that are named after its fields."""
-    return config_class(
-        **{f.name: given[f.name] for f in dataclasses.fields(config_class) if f.name in given}
-    )
-
-
 def build_agent(agent_class: Any, config_class: Any, given: Inputs) -> tuple[Any, Rollout]:
     from hw2_policy_gradient.critics.value_critic import ValueCritic
 
     policy = make_policy(given["policy weight"], given.get("log_std"))
     critic = ValueCritic(linear(given["critic weight"]))
     sgd = partial(PlainSGD, lr=given["lr"])
-    return agent_class(policy, critic, sgd, settings_of(config_class, given)), rollout_of(given)
+    return agent_class(policy, critic, sgd, from_fields(config_class, given)), rollout_of(given)
 
 
 @probe("hw2.reinforce_update", points=10, stress=[steep("rewards"), certain])

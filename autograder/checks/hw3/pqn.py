@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.random import RandomState
 
-from autograder.checks.hw2.updates import rollout_of, settings_of
+from autograder.checks.hw2.updates import rollout_of
 from autograder.checks.hw3.transitions import ranked
-from autograder.checks.inputs import column, draw, ends, streams, successors, tags_of
+from autograder.checks.inputs import column, draw, ends, from_fields, streams, successors, tags_of
 from autograder.checks.stress import large, steep
 from autograder.outcomes import SINGLE
 from autograder.probes import Case, Function, Inputs, Outputs, equation, probe
@@ -46,7 +46,7 @@ def pqn_update(function: Function, rng: RandomState) -> Iterator[Case]:
         from hw3_q_actor_critic.agents.pqn_agent import PQNAgent, PQNConfig
 
         sgd = partial(PlainSGD, lr=given["lr"])
-        agent: Any = PQNAgent(linear(given["q weight"]), sgd, settings_of(PQNConfig, given))
+        agent: Any = PQNAgent(linear(given["q weight"]), sgd, from_fields(PQNConfig, given))
         rollout, planned = rollout_of(given), given["minibatches"]
         agent.minibatches = lambda count: (rows[rows < count] for rows in planned)
         return effect_of(lambda: function(agent, rollout), agent, one_step=len(planned) == 1)

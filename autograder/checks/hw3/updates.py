@@ -11,8 +11,8 @@ from numpy.random import RandomState
 from torch import Tensor, nn
 
 from autograder.checks.hw2.policy import make_policy
-from autograder.checks.hw2.updates import CHOICE, NUMBER, NUMBERS, rollout_case, rollout_of, settings_of
-from autograder.checks.inputs import draw
+from autograder.checks.hw2.updates import CHOICE, NUMBER, NUMBERS, rollout_case, rollout_of
+from autograder.checks.inputs import draw, from_fields
 from autograder.checks.stress import certain, steep
 from autograder.outcomes import SINGLE, TERMINATED
 from autograder.probes import Case, Function, Inputs, Outputs, probe, tensor
@@ -63,7 +63,7 @@ def dqn_update(function: Function, rng: RandomState) -> Iterator[Case]:
         from hw3_q_actor_critic.agents.dqn_agent import DQNAgent, DQNConfig
 
         networks = linear(given["q weight"]), linear(given["target weight"]).requires_grad_(False)
-        agent = DQNAgent(*networks, _sgd(given), settings_of(DQNConfig, given))
+        agent = DQNAgent(*networks, _sgd(given), from_fields(DQNConfig, given))
         reported: list[Tensor] = []
         batch = _batch(given, report_errors=lambda errors: reported.append(tensor(errors).detach().abs()))
         effect = effect_of(lambda: function(agent, batch), agent, calls=2 * given["target_period"])
@@ -106,7 +106,7 @@ def ac_update(function: Function, rng: RandomState) -> Iterator[Case]:
             make_policy(given["policy weight"], given.get("log_std")),
             ValueCritic(linear(given["critic weight"])),
         )
-        agent, rollout = ACAgent(*networks, _sgd(given), settings_of(ACConfig, given)), rollout_of(given)
+        agent, rollout = ACAgent(*networks, _sgd(given), from_fields(ACConfig, given)), rollout_of(given)
         return effect_of(lambda: function(agent, rollout), agent, one_step=given["critic_steps"] == 1)
 
     for about, columns, action, refreshes, steps in [
@@ -249,7 +249,7 @@ def td3_update(function: Function, rng: RandomState) -> Iterator[Case]:
             False
         )
         agent: Any = TD3Agent(
-            policy, critics, target_policy, targets, _sgd(given), settings_of(TD3Config, given)
+            policy, critics, target_policy, targets, _sgd(given), from_fields(TD3Config, given)
         )
         agent.noise_like = lambda actions: given["noise"].clone()
         batch = _batch(given)

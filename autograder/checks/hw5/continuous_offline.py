@@ -7,9 +7,8 @@ import numpy as np
 from numpy.random import RandomState
 
 from autograder.checks.hw2.policy import make_policy
-from autograder.checks.hw2.updates import settings_of
 from autograder.checks.hw3.updates import ALONE, BATCH_FIELDS, GOES_ON, MIXED, ONE_ENDS, LinearCritics
-from autograder.checks.inputs import draw
+from autograder.checks.inputs import draw, from_fields
 from autograder.checks.stress import large, steep
 from autograder.outcomes import SINGLE, TERMINATED
 from autograder.probes import Case, Function, Inputs, Outputs, equation, probe
@@ -46,7 +45,7 @@ def continuous_iql_update(function: Function, rng: RandomState) -> Iterator[Case
             Critics(LinearCritics(given["critic weights"])),
             Critics(LinearCritics(given["target critic weights"])).requires_grad_(False),
             partial(PlainSGD, lr=given["lr"]),
-            settings_of(ContinuousIQLConfig, given),
+            from_fields(ContinuousIQLConfig, given),
             v_net=ValueCritic(linear(given["v weight"])),
         )
         batch = Batch(**{name: given[name] for name in (*BATCH_FIELDS, "weights")})

@@ -9,9 +9,8 @@ import torch
 from numpy.random import RandomState
 
 from autograder.checks.hw2.policy import make_policy
-from autograder.checks.hw2.updates import settings_of
 from autograder.checks.hw3.updates import ALONE, BATCH_FIELDS, GOES_ON, MIXED, ONE_ENDS
-from autograder.checks.inputs import draw
+from autograder.checks.inputs import draw, from_fields
 from autograder.checks.stress import certain, large, steep
 from autograder.outcomes import SINGLE, TERMINATED
 from autograder.probes import Case, Function, Inputs, Outputs, equation, probe
@@ -77,7 +76,7 @@ def effect_on(
     function: Function, agent_class: Any, config_class: Any, given: Inputs, **others: Any
 ) -> Outputs:
     networks = linear(given["q weight"]), linear(given["target weight"]).requires_grad_(False)
-    sgd, config = partial(PlainSGD, lr=given["lr"]), settings_of(config_class, given)
+    sgd, config = partial(PlainSGD, lr=given["lr"]), from_fields(config_class, given)
     agent = agent_class(make_policy(given["policy weight"], None), *networks, sgd, config, **others)
     batch = Batch(**{name: given[name] for name in BATCH_FIELDS}, weights=torch.ones_like(given["rewards"]))
     return effect_of(lambda: function(agent, batch), agent)

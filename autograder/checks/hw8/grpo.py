@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import RandomState
 
 from autograder.checks.hw8 import toys
-from autograder.checks.inputs import column, draw
+from autograder.checks.inputs import column, draw, from_fields
 from autograder.checks.stress import large, steep
 from autograder.probes import Case, Function, Inputs, Outputs, equation, probe
 from autograder.updates import PlainSGD
@@ -92,8 +92,8 @@ def grpo_update(function: Function, rng: RandomState) -> Iterator[Case]:
         from hw8_language_models.agents.grpo_agent import GRPOAgent, GRPOConfig
         from hw8_language_models.batches import Samples
 
-        batch = toys.from_fields(Samples, given)
-        config = toys.from_fields(GRPOConfig, given | {"num_prompts": len(batch) // batch.group_size})
+        batch = from_fields(Samples, given)
+        config = from_fields(GRPOConfig, given | {"num_prompts": len(batch) // batch.group_size})
         agent = GRPOAgent(*toys.policy_and_reference(given), partial(PlainSGD, lr=given["lr"]), config)
         return toys.effect_on_learners(function, agent, batch, given)
 

@@ -10,7 +10,7 @@ from numpy.random import RandomState
 
 from autograder.checks.hw8 import toys
 from autograder.checks.hw8.grpo import PENALISED
-from autograder.checks.inputs import draw
+from autograder.checks.inputs import draw, from_fields
 from autograder.checks.stress import large, steep
 from autograder.probes import Case, Function, Inputs, Outputs, equation, probe
 from autograder.updates import PlainSGD
@@ -59,9 +59,9 @@ def ppo_update(function: Function, rng: RandomState) -> Iterator[Case]:
         from hw8_language_models.critics.scorers import Critic
 
         critic = Critic(toys.table_model(given["critic table"]))
-        sgd, config = partial(PlainSGD, lr=given["lr"]), toys.from_fields(PPOConfig, given)
+        sgd, config = partial(PlainSGD, lr=given["lr"]), from_fields(PPOConfig, given)
         agent = PPOAgent(*toys.policy_and_reference(given), critic, sgd, config)
-        return toys.effect_on_learners(function, agent, toys.from_fields(Samples, given), given)
+        return toys.effect_on_learners(function, agent, from_fields(Samples, given), given)
 
     def case(about: str, inputs: Inputs, *tags: str, **settings: object) -> Case:
         inputs = inputs | {"lam": 0.6, "value_coef": 0.4, "clip": 0.3} | settings
@@ -115,7 +115,7 @@ def dpo_update(function: Function, rng: RandomState) -> Iterator[Case]:
         from hw8_language_models.batches import Preferences, Sequences
 
         sides = [{"responses": given[side], "mask": given[f"{side} mask"]} for side in SIDES]
-        pairs = Preferences(*(toys.from_fields(Sequences, given | side) for side in sides))
+        pairs = Preferences(*(from_fields(Sequences, given | side) for side in sides))
         sgd, config = partial(PlainSGD, lr=given["lr"]), DPOConfig(beta=given["beta"])
         agent = DPOAgent(*toys.policy_and_reference(given), sgd, config)
         return toys.effect_on_learners(function, agent, pairs, given)

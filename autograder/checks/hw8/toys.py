@@ -1,6 +1,5 @@
 """Batches of tokens, and a language model that is small enough to follow on paper."""
 
-import dataclasses
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any
@@ -78,11 +77,6 @@ def draw_responses(
 
 def as_arrays(inputs: Inputs) -> Inputs:
     return {name: np.array(value) if isinstance(value, list) else value for name, value in inputs.items()}
-
-
-def from_fields(dataclass: Any, given: Inputs) -> Any:
-    """A config or a batch, from those inputs that are named after its fields."""
-    return dataclass(**{f.name: given[f.name] for f in dataclasses.fields(dataclass) if f.name in given})
 
 
 def policy_and_reference(given: Inputs) -> tuple[Any, Any]:
