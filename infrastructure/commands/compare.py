@@ -56,7 +56,7 @@ class Group:
 
     def _add(self, folder: RunFolder) -> None:
         record = folder.read()
-        if record.status not in ("finished", "diverged"):
+        if not record.has_ended:
             print(f"{folder.path} is left out, since it has not finished.")
             return
         runs = self.tasks.setdefault(_task_of(record), {})

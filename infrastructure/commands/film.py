@@ -11,7 +11,7 @@ from infrastructure.errors import CourseError
 from infrastructure.exercises import swapped
 from infrastructure.homeworks import all_presets
 from infrastructure.tracking.experiment import load_run
-from infrastructure.tracking.run_folder import RunFolder
+from infrastructure.tracking.run_folder import RunFolder, runs_below
 from infrastructure.tracking.video import require_rendering, save_gif
 
 
@@ -39,9 +39,7 @@ def main(presets: Mapping[str, Config], argv: Sequence[str], *, prog: str) -> in
 def _only_run(path: Path) -> RunFolder:
     """The run at a path: its folder, one of its files, or a folder that holds just that run."""
     folder = RunFolder(path.parent if path.is_file() else path)
-    found = [folder.path] if folder.record.exists() else sorted(own.parent for own in path.rglob("run.json"))
-    if not found:
-        raise CourseError(f"There is no run in {path}: no run.json lies in or below it.")
+    found = [folder.path] if folder.record.exists() else sorted(run.path for run in runs_below(path))
     if len(found) > 1:
         raise CourseError(f"{path} holds {len(found)} runs. Name one, such as {found[0]}.")
     return RunFolder(found[0])

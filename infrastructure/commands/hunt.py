@@ -16,7 +16,7 @@ from infrastructure.pytorch_util import seed_everything
 from infrastructure.terminal import exit_status
 from infrastructure.tracking.instrument_page import PANELS, Panel
 from infrastructure.tracking.monitor import Monitor
-from infrastructure.tracking.run_folder import unused_folder
+from infrastructure.tracking.run_folder import MAX_SEED, unused_folder
 from infrastructure.tracking.student import default_seeds
 
 BAND = "hunt_band.json"  # Beside the script: the range of the sound script's runs.
@@ -43,8 +43,8 @@ def run_hunt(
         folder = Path(inspect.getfile(train)).resolve().parent
         homework = homework_of(folder.name)
         seed = default_seeds(1)[0] if args.seed is None else args.seed
-        if not 0 <= seed < 2**32:
-            raise CourseError(f"--seed must be from 0 to {2**32 - 1}, not {seed}.")
+        if not 0 <= seed <= MAX_SEED:
+            raise CourseError(f"--seed must be from 0 to {MAX_SEED}, not {seed}.")
         with swapped(released_solutions(args.borrow)):
             monitor = seeded_run(train, settings, seed)
         page = monitor.save(

@@ -11,17 +11,14 @@ from infrastructure.logger import read_metrics
 from infrastructure.terminal import exit_status
 from infrastructure.tracking.bands import band_for
 from infrastructure.tracking.plotting import Curve, plot_curves, save_figure
-from infrastructure.tracking.run_folder import RunFolder, setting_in_words
+from infrastructure.tracking.run_folder import runs_below, setting_in_words
 
 
 def load_curves(paths: Sequence[Path]) -> list[Curve]:
     """A curve for every run in or below these folders. Of repeats of one run, only the longest is kept."""
     curves: dict[tuple[str, str, int], Curve] = {}
     for path in paths:
-        records = sorted(path.rglob("run.json"), key=lambda record: record.stat().st_mtime)
-        if not records:
-            raise CourseError(f"There is no run in {path}: no run.json lies in or below it.")
-        for folder in (RunFolder(record.parent) for record in records):
+        for folder in runs_below(path):
             record = folder.read()
             label = " ".join([record.preset, *(setting_in_words(*item) for item in record.changed.items())])
             band = band_for(record.preset, record.config)

@@ -81,6 +81,11 @@ class RunRecord:
         return self.env_steps + self.offline_updates
 
     @property
+    def has_ended(self) -> bool:
+        """A run that diverged has too, since it would only diverge again."""
+        return self.status in ("finished", "diverged")
+
+    @property
     def settings(self) -> dict[str, Any]:
         """`config`, with the settings that did not exist yet when it was stored."""
         return ADDED_SETTINGS | self.config
@@ -206,6 +211,13 @@ def run_summary(record: RunRecord) -> str:
         verdict = f" (target {record.target_return:g}: {reached})"
     steps = f"after {record.steps:,} steps in {record.wall_s:.0f} s"
     return f"evaluation return {as_text(record.eval_return)}{verdict}, {steps}"
+
+
+def runs_below(path: Path) -> list[RunFolder]:
+    """The runs in or below a folder that a user named, oldest first. There is at least one."""
+    if not (records := sorted(path.rglob("run.json"), key=lambda record: record.stat().st_mtime)):
+        raise CourseError(f"There is no run in {path}: no run.json lies in or below it.")
+    return [RunFolder(record.parent) for record in records]
 
 
 def saved_runs(homework: Path) -> list[tuple[RunFolder, RunRecord]]:

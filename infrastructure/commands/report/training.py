@@ -77,7 +77,7 @@ class Collection:
         except CourseError:
             return False
         return (
-            record.status in ("finished", "diverged")
+            record.has_ended
             and has_same_settings
             # A run with none of these does not say what trained it.
             and bool(record.code or record.borrowed or record.own_code)

@@ -31,7 +31,6 @@ class Point:
         return RunFolder(self.folder / f"seed{seed}")
 
     def is_done(self, seed: int) -> bool:
-        """A run that diverged is done, since it would only diverge again."""
         folder = self.run_folder(seed)
         if not folder.record.exists():
             return False
@@ -42,7 +41,7 @@ class Point:
                     f"{folder.path} holds a run with {flag(name)} {record.settings[name]}, not {value}. "
                     "Choose another --out."
                 )
-        if record.status not in ("finished", "diverged"):
+        if not record.has_ended:
             raise CourseError(f"{folder.path} holds an unfinished run. Resume it, or choose another --out.")
         return True
 
