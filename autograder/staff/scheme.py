@@ -10,6 +10,7 @@ from autograder.release import Scheme
 from autograder.staff.grading.points.lateness import in_zone
 from autograder.staff.grading.settings import Homework, LatePolicy, Settings
 from autograder.staff.grading.spreadsheets import plain_number, show_number
+from autograder.staff.grading.text import counted
 from infrastructure.errors import unknown
 from infrastructure.homeworks import all_presets
 
@@ -64,20 +65,17 @@ def _with_optional_question(handout: str, lab: Lab) -> str:
 
 
 def _in_words(policy: LatePolicy) -> str:
-    def days(count: int, kind: str = "") -> str:
-        return f"{count} {kind}day{'s' * (count != 1)}"
-
     sentences = []
     if policy.grace_minutes:
         sentences.append(f"Work counts as late after a further {policy.grace_minutes} minutes.")
     if policy.free_days and policy.percent_per_day:
         each = policy.free_days_per_homework
         limit = f", of which one homework can use {each}" * (each is not None)
-        sentences.append(f"You have {days(policy.free_days, 'free late ')} for the term{limit}.")
+        sentences.append(f"You have {counted(policy.free_days, 'free late day')} for the term{limit}.")
     if policy.percent_per_day:
         which = "Any other started day" if policy.free_days else "Each started day"
         sentences.append(f"{which} of lateness costs {show_number(policy.percent_per_day)}% of the score.")
     if policy.last_day is not None:
-        how_late = f"more than {days(policy.last_day)} late" if policy.last_day else "late"
+        how_late = f"more than {counted(policy.last_day, 'day')} late" if policy.last_day else "late"
         sentences.append(f"Work that is {how_late} gets 0.")
     return " ".join(sentences)

@@ -12,7 +12,7 @@ RATIOS = "(log_probs - old_log_probs.detach()).exp()"
 LESSER = "torch.minimum(ratios * advantages, clipped_ratios * advantages)"
 REF, K3 = "ref_log_probs.detach() - log_probs", "ref_log_ratios.exp() - ref_log_ratios - 1"
 BY_RESPONSE = "(losses.sum(dim=1) / mask.sum(dim=1)).mean()"
-BY_TOKEN, BY_CONSTANT = "losses.sum() / mask.sum()", "losses.sum() / mask.numel()"
+BY_TOKEN = "losses.sum() / mask.sum()"
 
 MISTAKES = [
     Mistake(

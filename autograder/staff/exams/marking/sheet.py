@@ -9,7 +9,7 @@ from pathlib import Path
 
 from autograder.short_answers import Misconception
 from autograder.staff.exams.marking.record import StoredExam, StoredPaper, StoredQuestion
-from autograder.staff.grading.people.columns import cells_by_role, names_someone, role_of
+from autograder.staff.grading.people.columns import cells_by_role, identifying, names_someone, role_of
 from autograder.staff.grading.people.students import Directory, Student, may_be_one
 from autograder.staff.grading.spreadsheets import (
     Sheet,
@@ -138,7 +138,7 @@ class _Finder:
 
     def paper_of(self, row: Sequence[str], place: str) -> StoredPaper:
         who = cells_by_role(self.roles, row)
-        words = [word for role in ("id", "email", "login", "student", "name") for word in who[role]]
+        words = identifying(who)
         if self.column is not None and (number := row[self.column].strip()):
             paper = self.papers.get(int(float(number))) if re.fullmatch(r"\d+(\.0*)?", number) else None
             if paper is None:

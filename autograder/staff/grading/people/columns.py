@@ -42,6 +42,11 @@ def names_someone(titles: Sequence[str], own: Mapping[str, str] | None = None) -
     return any(role_of(title, own) in IDENTITY for title in titles)
 
 
+def identifying(who: Mapping[str, Sequence[str]]) -> list[str]:
+    """The words in a row's `cells_by_role` that say whose it is, the surest first."""
+    return [word for role in ("id", "email", "login", "student", "name") for word in who[role]]
+
+
 def first(cells: Sequence[str]) -> str:
     return cells[0] if cells else ""
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
-from autograder.staff.grading.people.columns import cells_by_role, names_someone, role_of
+from autograder.staff.grading.people.columns import cells_by_role, identifying, names_someone, role_of
 from autograder.staff.grading.people.roster import Roster, read_roster
 from autograder.staff.grading.people.students import Directory, Student, labels
 from autograder.staff.grading.points.term import Account, Term, load_homeworks
@@ -138,7 +138,7 @@ class _Outside:
             filled = [
                 (name, cell.strip()) for name, cell in zip(names, cells, strict=True) if name and cell.strip()
             ]
-            words = [word for role in ("id", "email", "login", "student", "name") for word in who[role]]
+            words = identifying(who)
             if heading(cells[0]) == "points possible":
                 self._check_maxima(filled, place)
                 continue
