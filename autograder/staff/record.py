@@ -55,21 +55,16 @@ def record(homeworks: Sequence[int] = (), only: Sequence[str] = ()) -> None:
     folders, blocks = homework_folders(), all_blocks()
     numbers = homeworks or list(folders)
     files = {HUNT: hunt_files(), CHALLENGE: challenge_files(), SCRATCH: scratch_files()}
-    labs = {f"hw{number}.{kind}": (kind, number) for kind in files for number in files[kind]}
+    labs = [f"hw{number}.{kind}" for kind in files for number in files[kind]]
     ids = [name for name in (*blocks, *labs) if homework_of(name) in numbers]
     if strays := [name for name in only if name not in ids]:
         raise unknown("exercise", strays[0], ids)
     if only:
         ids, numbers = [name for name in ids if name in only], sorted({homework_of(name) for name in only})
-    chosen, chosen_labs = (
-        [blocks[name] for name in ids if name in blocks],
-        [labs[name] for name in ids if name in labs],
-    )
-    challenges = [make_challenge(number) for kind, number in chosen_labs if kind == CHALLENGE]
-    programs = [make_scratch(number) for kind, number in chosen_labs if kind == SCRATCH]
-    references, hunts = _make_references(
-        chosen, blocks, [number for kind, number in chosen_labs if kind == HUNT]
-    )
+    chosen = [blocks[name] for name in ids if name in blocks]
+    with_lab = {kind: [number for number in files[kind] if f"hw{number}.{kind}" in ids] for kind in files}
+    other_labs = [*map(make_scratch, with_lab[SCRATCH]), *map(make_challenge, with_lab[CHALLENGE])]
+    references, hunts = _make_references(chosen, blocks, with_lab[HUNT])
 
     kept = {*map(path_of, blocks), *map(lab_path, labs)}
     for pattern in [f"hw{number}/**/*.json" for number in homeworks] or ["hw*/**/*.json"]:
@@ -84,7 +79,7 @@ def record(homeworks: Sequence[int] = (), only: Sequence[str] = ()) -> None:
     changed = [reference for reference in references if not _is_stored(reference)]
     for reference in changed:
         _write(path_of(reference.id), reference_text(reference))
-    for lab in (*hunts, *programs, *challenges):
+    for lab in (*hunts, *other_labs):
         if not (path := lab_path(lab.id)).exists() or path.read_bytes() != reference_text(lab).encode():
             _write(path, reference_text(lab))
     if chosen:
