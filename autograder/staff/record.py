@@ -3,8 +3,7 @@
 import dataclasses
 import importlib
 import json
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,7 @@ from autograder.labs import (
     HUNT,
     SCRATCH,
     Hunt,
-    Lab,
     lab_path,
-    load_exercises_and_labs,
     place_in_course,
     read_lab,
 )
@@ -33,7 +30,7 @@ from autograder.references import (
     select,
 )
 from autograder.staff.challenges import challenge_files, make_challenge
-from autograder.staff.effort import estimates_of
+from autograder.staff.exercise_table import with_exercise_table
 from autograder.staff.faults import hunt_files, pool_of
 from autograder.staff.homework_parts import require_parts
 from autograder.staff.hunt_recording import record_hunt
@@ -51,36 +48,25 @@ from infrastructure.errors import CourseError, in_course, unknown
 from infrastructure.exercises import homework_of
 from infrastructure.files import read_text, write_atomically
 
-TABLE = re.compile(r"(<!-- exercises -->\n).*?(<!-- /exercises -->)", re.DOTALL)
-
 
 def record(homeworks: Sequence[int] = (), only: Sequence[str] = ()) -> None:
     """Nothing is written unless every exercise can be recorded, and no file is rewritten unless it changes."""
     require_parts(homeworks, needed=["probes"])
     folders, blocks = homework_folders(), all_blocks()
     numbers = homeworks or list(folders)
-    chosen = [block for block in blocks.values() if homework_of(block.id) in numbers]
-    with_hunts = {f"hw{number}.{HUNT}": number for number in hunt_files() if number in numbers}
-    with_challenges = {f"hw{number}.{CHALLENGE}": number for number in challenge_files() if number in numbers}
-    from_scratch = {f"hw{number}.{SCRATCH}": number for number in scratch_files() if number in numbers}
-    for name in only:
-        if name not in (
-            ids := [*(block.id for block in chosen), *with_hunts, *with_challenges, *from_scratch]
-        ):
-            raise unknown("exercise", name, ids)
+    files = {HUNT: hunt_files(), CHALLENGE: challenge_files(), SCRATCH: scratch_files()}
+    labs = [f"hw{number}.{kind}" for kind in files for number in files[kind]]
+    ids = [name for name in (*blocks, *labs) if homework_of(name) in numbers]
+    if strays := [name for name in only if name not in ids]:
+        raise unknown("exercise", strays[0], ids)
     if only:
-        chosen = [block for block in chosen if block.id in only]
-        with_hunts = {name: number for name, number in with_hunts.items() if name in only}
-        numbers = sorted({homework_of(name) for name in only})
-    challenges = [
-        make_challenge(number) for name, number in with_challenges.items() if name in only or not only
-    ]
-    programs = [make_scratch(number) for name, number in from_scratch.items() if name in only or not only]
-    references, hunts = _make_references(chosen, blocks, list(with_hunts.values()))
+        ids, numbers = [name for name in ids if name in only], sorted({homework_of(name) for name in only})
+    chosen = [blocks[name] for name in ids if name in blocks]
+    with_lab = {kind: [number for number in files[kind] if f"hw{number}.{kind}" in ids] for kind in files}
+    other_labs = [*map(make_scratch, with_lab[SCRATCH]), *map(make_challenge, with_lab[CHALLENGE])]
+    references, hunts = _make_references(chosen, blocks, with_lab[HUNT])
 
-    kept = {*map(path_of, blocks), *(lab_path(f"hw{number}.{HUNT}") for number in hunt_files())}
-    kept |= {lab_path(f"hw{number}.{CHALLENGE}") for number in challenge_files()}
-    kept |= {lab_path(f"hw{number}.{SCRATCH}") for number in scratch_files()}
+    kept = {*map(path_of, blocks), *map(lab_path, labs)}
     for pattern in [f"hw{number}/**/*.json" for number in homeworks] or ["hw*/**/*.json"]:
         for stale in sorted(set(FOLDER.glob(pattern)) - kept):
             stale.unlink()
@@ -93,7 +79,7 @@ def record(homeworks: Sequence[int] = (), only: Sequence[str] = ()) -> None:
     changed = [reference for reference in references if not _is_stored(reference)]
     for reference in changed:
         _write(path_of(reference.id), reference_text(reference))
-    for lab in (*hunts, *programs, *challenges):
+    for lab in (*hunts, *other_labs):
         if not (path := lab_path(lab.id)).exists() or path.read_bytes() != reference_text(lab).encode():
             _write(path, reference_text(lab))
     if chosen:
@@ -228,28 +214,6 @@ def _teaching_order(exercise_ids: Sequence[str], blocks: Mapping[str, Block]) ->
         needs = [order.index(n) for n in own if n in order and blocks[n].track == blocks[name].track]
         order.insert(max(needs) + 1 if needs else len(order), name)
     return sorted(order, key=lambda name: name in blocks and blocks[name].track != "core")
-
-
-def with_exercise_table(handout: str, homework: int, references: Iterable[Reference] = ()) -> str:
-    """The handout, with a fresh table between its `<!-- exercises -->` comments."""
-    blocks, estimates = all_blocks(), estimates_of(homework)
-    rows = ["| Exercise | What | Where | Estimated effort | Points |", "|---|---|---|---|---|"]
-    for reference in references or load_exercises_and_labs().values():
-        if reference.homework == homework:
-            file = reference.file.partition("/")[2]
-            lab = reference if isinstance(reference, Lab) else None
-            what = lab.about if lab else " ".join(blocks[reference.id].summary.split())
-            if earlier := [f"`{need}`" for need in reference.needs if homework_of(need) != homework]:
-                what += f". Needs {', '.join(earlier)} from an earlier homework"
-            kind = "" if reference.is_required else "extension"
-            if lab:  # Only a starter says whether it is required.
-                kind = "optional lab" if lab.handed_out and not lab.required else "lab"
-            points = f"{reference.points}{f' ({kind})' if kind else ''}"
-            where = f"[{file}]({file})" if lab else f"`{reference.function}` in [{file}]({file})"
-            rows.append(
-                f"| `{reference.id}` | {what} | {where} | {estimates.get(reference.id, '')} | {points} |"
-            )
-    return TABLE.sub(lambda match: match[1] + "\n".join(rows) + "\n" + match[2], handout)
 
 
 def reference_text(reference: Reference) -> str:
