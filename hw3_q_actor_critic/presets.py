@@ -238,10 +238,11 @@ PRESETS: dict[str, Config] = {
         # At first the lander learns to hover. A shorter time limit and long returns both help it past that.
         max_episode_steps=400,
         n_step=16,
-        total_steps=400_000,
+        total_steps=800_000,
+        stop_at_return=275,  # Its small buffer soon forgets the crashes, and a good policy can then get worse.
         num_envs=16,
         warm_up_steps=5000,
-        buffer_size=30_000,
+        buffer_size=40_000,
         updates_per_round=12,
         batch_size=256,
         gamma=0.995,

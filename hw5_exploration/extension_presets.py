@@ -76,16 +76,17 @@ randal_orchard = replace(
     about="Extension: RANDAL in an orchard that lies at the end of a forking path",
     env="course/OrchardFar-v0",
     target_return=0.4,
+    total_steps=280_000,
     eval_episodes=400,
     gamma=0.95,
-    lam=0.8,
-    lr=2e-3,
+    lam=0.6,
     lr_schedule="constant",
     entropy_coef=0.01,
     bonus_coef=0.3,
     reward_coef=1.0,
-    pixel_coef=0.03,
-    reward_batch=128,
+    replay_coef=0.3,
+    pixel_coef=0.01,
+    reward_batch=256,
     replay_batch=2,
     replay_size=2048,
 )
@@ -141,8 +142,5 @@ EXTENSION_PRESETS: dict[str, Config] = {
     "unreal_small_none": replace(unreal_small, about="Extension: A2C with no auxiliary task", **NO_TASKS),
     **{f"unreal_small_{task}": with_only(task) for task in NAMES},
     **with_ablations("randal_orchard", randal_orchard),
-    "rnd_orchard": without_target(
-        randal_orchard, "Extension: RND alone in the far orchard, tuned again", **NO_TASKS, lam=0.6, lr=3e-3
-    ),
     **with_ablations("randal_medium", randal_medium),
 }

@@ -86,8 +86,8 @@ def test_small_pong_shows_only_what_moves_and_has_three_different_actions():
     for action in (0, 1, 2):
         for _ in range(4):
             obs, *_ = env.step(action)
-        frame = obs.reshape(4, 32, 40)[-1]
-        heights.append(np.flatnonzero(frame[:, 35]).mean())  # The agent's paddle is in this column.
+        frame = obs.reshape(4, 32, 20)[-1]
+        heights.append(np.flatnonzero(frame[:, 17]).mean())  # The agent's paddle is in this column.
     stayed, raised, lowered = heights
     assert raised < stayed
     assert raised < lowered

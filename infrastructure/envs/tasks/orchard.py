@@ -36,10 +36,10 @@ class Orchard(ArrayTask):
         places: [N, 2], the walker's row and column.
     """
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, *, contrast: int = CONTRAST) -> None:
         self.spaces = Spaces(Box(0, 255, FRAME, np.uint8), Discrete(len(TURNS)))
         marks = np.array([[list(row) for row in PATTERNS[kind].split()] for kind in FRUIT])
-        self.patterns = np.where(marks == "#", CONTRAST, -CONTRAST)[:, None]
+        self.patterns = np.where(marks == "#", contrast, -contrast)[:, None]
         self.floor = np.zeros((count, SIDE, SIDE, 3, PIXELS, PIXELS), dtype=np.uint8)
         self.tiles, self.pay = self.floor.copy(), np.zeros((count, SIDE, SIDE))
         self.places, self.headings = np.zeros((count, 2), dtype=int), np.zeros(count, dtype=int)
@@ -89,8 +89,8 @@ class FarOrchard(Orchard):
         passed: [N], the number of forks behind the walker.
     """
 
-    def __init__(self, count: int, *, forks: int) -> None:
-        super().__init__(count)
+    def __init__(self, count: int, *, forks: int, contrast: int = CONTRAST) -> None:
+        super().__init__(count, contrast=contrast)
         rng = np.random.default_rng(0)
         self.ways_on, self.signs = (
             rng.integers(len(TURNS), size=forks),

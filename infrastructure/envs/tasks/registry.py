@@ -57,5 +57,5 @@ _register_rooms("Medium", "Snow", "TelevisionRooms", channels=None)
 CAR, ORCHARD = f"{HERE}.mountain_car:SparseMountainCar", f"{HERE}.orchard:Orchard"
 gym.register("course/MountainCarSparse-v0", ONE_COPY, max_episode_steps=200, kwargs={"task": CAR})
 gym.register("course/Orchard-v0", ONE_COPY, max_episode_steps=50, kwargs={"task": ORCHARD})
-FAR_ORCHARD = {"task": f"{HERE}.orchard:FarOrchard", "forks": 7}
+FAR_ORCHARD = {"task": f"{HERE}.orchard:FarOrchard", "forks": 7, "contrast": 17}
 gym.register("course/OrchardFar-v0", ONE_COPY, max_episode_steps=60, kwargs=FAR_ORCHARD)
