@@ -25,7 +25,7 @@ class Result(NamedTuple):
     reached: bool
 
 
-class Reached(Exception):
+class Over(Exception):
     """Ends a run from inside its loop."""
 
 
@@ -37,6 +37,7 @@ class Referee:
     target: float
     period: int
     seed: int
+    most_seconds: float = math.inf
     seconds: float = 0.0
     steps: int = 0
     best: float = -math.inf
@@ -44,7 +45,7 @@ class Referee:
     def time(self, train: Callable[[], object]) -> Result:
         """`train` must call `look` between updates, and once more at its end."""
         self._since = time.process_time()
-        with suppress(Reached):
+        with suppress(Over):
             train()
         return Result(self.seconds, self.steps, self.best, self.best >= self.target)
 
@@ -53,8 +54,8 @@ class Referee:
         if is_due or is_last:
             self.seconds += time.process_time() - self._since
             self.best = max(self.best, self._mean_return(act))
-            if self.best >= self.target:
-                raise Reached
+            if self.best >= self.target or self.seconds >= self.most_seconds:
+                raise Over
             self._since = time.process_time()
 
     def _mean_return(self, act: Callable[[Array], Array]) -> float:

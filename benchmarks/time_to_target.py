@@ -97,14 +97,15 @@ def peer(side: str, workload_name: str, referee: Referee) -> Result:
     return referee.time(train)
 
 
-def result(side: str, name: str, seed: int) -> Result:
+def result(side: str, name: str, seed: int, most_seconds: float = math.inf) -> Result:
     def stored() -> dict[str, Any]:
         return json.loads(read_text(RESULTS)) if RESULTS.exists() else {}
 
     preset, race = all_presets([2, 3])[name], RACES[name]
     settings = f"{name} {settings_digest(preset)}" if side == "ours" else race.workload
-    if (key := f"{side} {settings} {seed}") not in stored():
-        referee = Referee(preset.env, race.target, race.steps_between_tries, seed)
+    key = f"{side} {settings} {seed}" + (f" within {most_seconds:g}" if most_seconds < math.inf else "")
+    if key not in stored():
+        referee = Referee(preset.env, race.target, race.steps_between_tries, seed, most_seconds)
         outcome = ours(name, referee) if side == "ours" else peer(side, race.workload, referee)
         write_json(RESULTS, stored() | {key: outcome._asdict()})
     return Result(**stored()[key])
@@ -123,7 +124,8 @@ def table_rows(name: str, by_side: Mapping[str, Sequence[Result]]) -> tuple[list
         if side != "ours" and "ours" in by_side:
             ratio = seconds / median_seconds("ours", by_side["ours"])
             goal = RACES[name].goals.get(side)
-            sooner = f"**{ratio:.1f}×**" + (f" (goal {goal:g}×)" if goal else "")
+            bound = "" if all(own.reached for own in results) else "at least "
+            sooner = f"{bound}**{ratio:.1f}×**" + (f" (goal {goal:g}×)" if goal else "")
             is_met &= ratio >= (goal or 0)
         cells = [
             f"`{name}`",
@@ -145,6 +147,13 @@ def main() -> int:
     parser.add_argument("--presets", nargs="+", choices=RACES, default=with_goals)
     parser.add_argument("--seeds", type=int, nargs="+", default=fresh_seeds(3))
     parser.add_argument("--sides", nargs="+", choices=[*PEERS, "ours"], default=[*PEERS, "ours"])
+    parser.add_argument(
+        "--give-up",
+        type=float,
+        default=math.inf,
+        metavar="SECONDS",
+        help="stop a run at its first try after this much CPU time. A ratio may then be only a lower bound",
+    )
     args = parser.parse_args()
     for side in PEERS.keys() & args.sides:
         if importlib.util.find_spec(PEERS[side]) is None:
@@ -157,7 +166,7 @@ def main() -> int:
     print("|---" * 8 + "|")
     all_met = True
     for name in args.presets:
-        turns = [{side: result(side, name, seed) for side in args.sides} for seed in args.seeds]
+        turns = [{side: result(side, name, seed, args.give_up) for side in args.sides} for seed in args.seeds]
         rows, is_met = table_rows(name, {side: [turn[side] for turn in turns] for side in args.sides})
         all_met &= is_met
         print("\n".join(rows), flush=True)

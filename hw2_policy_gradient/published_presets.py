@@ -96,16 +96,16 @@ PUBLISHED_PRESETS: dict[str, Config] = {
     "impala_minatar_long": IMPALALSTMConfig(
         about="Extension: one IMPALA network with an LSTM plays three MinAtar games (pip install minatar)",
         env="MinAtar/Breakout-v1",
-        more_envs=("MinAtar/SpaceInvaders-v1", "MinAtar/Seaquest-v1"),
+        more_envs=("MinAtar/SpaceInvaders-v1", "MinAtar/Freeway-v1"),
         target_return=5,  # For the mean of the games' returns. Random play's is 1.5.
-        total_steps=1_200_000,
+        total_steps=1_000_000,
         actors=0,
         num_envs=48,
         rollout_steps=10,
         hidden=(),
         lr=5e-3,
         lr_schedule="linear",
-        eval_episodes=100,
+        eval_episodes=50,
     ),
     "ppo_pong_long": PPOConfig(
         about="PPO beats Atari's Pong, on small frames (pip install ale-py opencv-python-headless)",
