@@ -13,6 +13,7 @@ import numpy as np
 import torch
 
 from infrastructure.agent import Array
+from infrastructure.envs.making import make_raw
 from infrastructure.seeds import evaluation_seeds
 
 EPISODES = 20
@@ -59,7 +60,7 @@ class Referee:
             self._since = time.process_time()
 
     def _mean_return(self, act: Callable[[Array], Array]) -> float:
-        envs = gym.make_vec(self.env_id, EPISODES, vectorization_mode="sync")
+        envs = gym.vector.SyncVectorEnv([lambda: make_raw(self.env_id)] * EPISODES)
         obs, _ = envs.reset(seed=list[int | None](evaluation_seeds(self.seed, EPISODES)))  # type: ignore[arg-type]
         totals, running = np.zeros(EPISODES), np.ones(EPISODES, dtype=bool)
         space = envs.single_action_space

@@ -97,12 +97,13 @@ def peer(side: str, workload_name: str, referee: Referee) -> Result:
     return referee.time(train)
 
 
-def result(side: str, name: str, seed: int, most_seconds: float = math.inf) -> Result:
+def result(side: str, name: str, seed: int, give_up: float = math.inf) -> Result:
     def stored() -> dict[str, Any]:
         return json.loads(read_text(RESULTS)) if RESULTS.exists() else {}
 
     preset, race = all_presets([2, 3])[name], RACES[name]
     settings = f"{name} {settings_digest(preset)}" if side == "ours" else race.workload
+    most_seconds = math.inf if side == "ours" else give_up
     key = f"{side} {settings} {seed}" + (f" within {most_seconds:g}" if most_seconds < math.inf else "")
     if key not in stored():
         referee = Referee(preset.env, race.target, race.steps_between_tries, seed, most_seconds)
@@ -152,7 +153,7 @@ def main() -> int:
         type=float,
         default=math.inf,
         metavar="SECONDS",
-        help="stop a run at its first try after this much CPU time. A ratio may then be only a lower bound",
+        help="stop a peer at its first try after this much CPU time. A ratio may then be only a lower bound",
     )
     args = parser.parse_args()
     for side in PEERS.keys() & args.sides:

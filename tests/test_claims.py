@@ -77,6 +77,12 @@ def test_the_referee_ends_a_run_at_its_first_try_with_a_good_policy():
     assert (result.steps, result.reached) == (20, True)
 
 
+def test_the_referee_gives_up_at_the_first_try_after_its_time_limit():
+    referee = Referee("CartPole-v1", target=100, period=10, seed=0, most_seconds=0)
+    result = referee.time(lambda: [referee.look(step, lambda obs: [0] * len(obs)) for step in range(1, 100)])
+    assert (result.steps, result.reached) == (10, False)
+
+
 @pytest.mark.parametrize(("ours", "is_met"), [((1, True), True), ((3, True), False), ((1, False), False)])
 def test_a_race_is_won_only_by_arriving_soon_enough(ours, is_met):
     seconds, reached = ours
