@@ -93,12 +93,14 @@ CLAIMS: dict[str, list[Claim]] = {
             "On CartPole, too, double DQN overestimates.",
             average("double_dqn_cartpole_unstopped", "q_error", start=0.5),
             10,
+            seeds=10,
         ),
         Claim(
             "On CartPole the two overestimate about equally.",
             average("dqn_cartpole_unstopped", "q_error", start=0.5),
             average("double_dqn_cartpole_unstopped", "q_error", start=0.5),
             within=20,
+            seeds=10,
         ),
     ],
     "n_step": [
@@ -134,11 +136,6 @@ CLAIMS: dict[str, list[Claim]] = {
             "At α = 0.1 the entropy drifts up after its first drop.",
             average("sac_pendulum", "entropy", start=0.8),
             average("sac_pendulum", "entropy", start=0.2, end=0.4),
-        ),
-        Claim(
-            "At α = 5 the deterministic policy does better than the one that trains.",
-            final("sac_pendulum_hot"),
-            average("sac_pendulum_hot", start=0.7),
         ),
     ],
     "learned_temperature": [

@@ -152,6 +152,7 @@ PRESETS: dict[str, Config] = {
         final_epsilon=0.02,
         double_q=True,
         n_step=3,
+        eval_episodes=100,
     ),
     "dqn_pong_long": DQNConfig(
         about="Extension: Atari, in about 5 hours and 2 GB (pip install ale-py opencv-python-headless)",
