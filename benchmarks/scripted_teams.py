@@ -1,4 +1,4 @@
-"""The returns of random and scripted teams on homework 7's particle tasks, which its targets are set between."""
+"""The returns of random and scripted teams on homework 7's tasks, which its targets are set between."""
 
 import itertools
 from collections.abc import Callable
@@ -9,6 +9,7 @@ import numpy as np
 from infrastructure.agent import Array
 from infrastructure.envs.array_tasks import ArrayEnvs
 from infrastructure.envs.teams import TeamEnvs
+from infrastructure.envs.teams.junction import GAS, Junction
 from infrastructure.envs.teams.particles import PUSHES, Particles, Speaker
 from infrastructure.envs.teams.spaces import TeamSpaces
 
@@ -32,6 +33,17 @@ def share_out_landmarks(task: Particles) -> Array:
     assignments = np.array(list(itertools.permutations(agents)))
     best = assignments[abs(offsets)[:, agents, assignments].sum(axis=-1).argmin(axis=-1)]
     return steer(task, np.take_along_axis(offsets, best[..., None], axis=-1).squeeze(-1))
+
+
+def head_for_the_nearest(task: Particles) -> Array:
+    """Each agent goes to its nearest landmark, even if another agent is there."""
+    offsets = task.offsets()[..., task.agents :]
+    nearest = abs(offsets).argmin(axis=-1, keepdims=True)
+    return steer(task, np.take_along_axis(offsets, nearest, axis=-1).squeeze(-1))
+
+
+def never_brake(task: Junction) -> Array:
+    return np.full(task.cells.shape, GAS)
 
 
 def listener_who_confuses(count: int) -> Team:
@@ -68,6 +80,21 @@ def spread_scale(*options: str, episodes: int = EPISODES) -> tuple[float, float,
     return random, scripted, random + SHARE_OF_GAP * (scripted - random)
 
 
+def scripts_on_sarnets_tasks() -> dict[str, float]:
+    """Sharing out six landmarks tries 720 assignments at each step, so these play fewer episodes."""
+    teams: dict[str, list[Team | None]] = {
+        "Junction": [None, never_brake],
+        "Navigation": [None, head_for_the_nearest, share_out_landmarks],
+    }
+    return {
+        f"{task}, {team.__name__ if team else 'random'}": mean_return(
+            f"course/{task}-v0", team=team, episodes=500
+        )
+        for task, own in teams.items()
+        for team in own
+    }
+
+
 def main() -> None:
     for option in ("N=2", "N=3"):
         random, scripted, target = spread_scale(option)
@@ -76,6 +103,8 @@ def main() -> None:
     for count in (3, 2, 1):
         scripted = mean_return("course/Speaker-v0", team=listener_who_confuses(count))
         print(f"Speaker, with {4 - count} of 3 words in use: {scripted:.2f}")
+    for name, value in scripts_on_sarnets_tasks().items():
+        print(f"{name}: {value:.1f}")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,12 @@
 """Race our presets against Stable-Baselines3 and SBX, with the Zoo's settings, to a given return.
 
 At fixed steps the clock stops, and the deterministic policy plays the same 20 episodes on every side.
-Each result is kept in runs/time_to_target.json, so a second command runs only what is missing.
+Each result is kept in runs/races.json, so a second command runs only what is missing.
 The exit status is 1 if we are not as many times sooner as a race's goal asks.
 """
 
 import argparse
 import importlib.util
-import json
 import math
 import sys
 from collections.abc import Mapping, Sequence
@@ -21,13 +20,13 @@ from benchmarks.learning import fresh_seeds
 from benchmarks.referee import Referee, Result
 from infrastructure.agent import Array
 from infrastructure.errors import CourseError
-from infrastructure.files import read_text, write_json
+from infrastructure.files import read_versioned_json, write_json
 from infrastructure.homeworks import all_presets
 from infrastructure.rl_trainer import Trainer
 from infrastructure.terminal import exit_status
 from infrastructure.tracking.bands import settings_digest
 
-RESULTS = Path("runs/time_to_target.json")
+RESULTS = Path("runs/races.json")
 PEERS = {"peer": "stable_baselines3", "sbx": "sbx"}  # Each is also the name of the extra that installs it.
 
 
@@ -99,7 +98,7 @@ def peer(side: str, workload_name: str, referee: Referee) -> Result:
 
 def result(side: str, name: str, seed: int, give_up: float = math.inf) -> Result:
     def stored() -> dict[str, Any]:
-        return json.loads(read_text(RESULTS)) if RESULTS.exists() else {}
+        return read_versioned_json(RESULTS, 1) if RESULTS.exists() else {"format": 1}
 
     preset, race = all_presets([2, 3])[name], RACES[name]
     settings = f"{name} {settings_digest(preset)}" if side == "ours" else race.workload

@@ -195,7 +195,7 @@ CLAIMS: dict[str, list[Claim]] = {
             held_out("daac_hills"),
             held_out("ppo_hills_shared"),
             by=0.05,
-            seeds=10,
+            seeds=30,
         ),
         Claim(
             "The shared encoder has the larger generalisation gap.",

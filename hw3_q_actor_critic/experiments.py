@@ -125,7 +125,11 @@ CLAIMS: dict[str, list[Claim]] = {
         ),
     ],
     "actor_critic": [
-        Claim("The actor-critic solves CartPole within 25,000 steps.", 25_000, steps_to("ac_cartpole", 475)),
+        Claim(
+            "The actor-critic solves CartPole within 25,000 steps.",
+            25_000,
+            steps_to("ac_cartpole", 475, must_reach=True),
+        ),
         Claim("It then keeps its return.", average("ac_cartpole", start=0.25), 475),
     ],
     "temperature": [

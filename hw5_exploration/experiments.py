@@ -272,7 +272,7 @@ CLAIMS: dict[str, list[Claim]] = {
             Claim(
                 f"{later.upper()} needs more updates than {sooner.upper()} to reach the goal.",
                 steps_to(f"{later}_medium", 0.95),
-                steps_to(f"{sooner}_medium", 0.95),
+                steps_to(f"{sooner}_medium", 0.95, must_reach=True),
                 seeds=10,
             )
             for sooner, later in [("awac", "cql"), ("cql", "iql")]

@@ -195,7 +195,7 @@ CLAIMS: dict[str, list[Claim]] = {
         Claim(
             "SARNet learns in fewer steps under MATD3.",
             steps_to("sarnet_exits", 2.5),
-            steps_to("sarnet_exits_matd3", 2.5),
+            steps_to("sarnet_exits_matd3", 2.5, must_reach=True),
         ),
     ],
     "cut": [
@@ -207,7 +207,7 @@ CLAIMS: dict[str, list[Claim]] = {
             Claim(
                 f"{METHODS[name]} beats no messages.", final(f"{name}_junction"), final("vpg_junction"), by=2
             )
-            for name in ("commnet", "ic3net", "tarmac")
+            for name in ("commnet", "ic3net", "tarmac", "sarnet")
         ),
         Claim("CommNet beats TarMAC.", final("commnet_junction"), final("tarmac_junction"), seeds=10),
         Claim("IC3Net learns to open its gates.", average("ic3net_junction", "gates_open", start=0.8), 0.9),

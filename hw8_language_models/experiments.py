@@ -62,7 +62,7 @@ def at_best(trial: Trial, metric: str) -> Score:
 
 
 def responses_to_learn(trial: Trial) -> Score:
-    return measured(steps_to(trial, 0.8, "true_reward"))
+    return measured(steps_to(trial, 0.8, "true_reward", must_reach=True))
 
 
 def pass_at_k(runs: Runs) -> Figure:
@@ -182,6 +182,7 @@ CLAIMS = {
             at_first("grpo_sums", "true_reward"),
             0.1,
             within=0.07,
+            seeds=10,
         )
     ],
     "baselines": [

@@ -64,6 +64,5 @@ def test_a_fixed_policys_curve_is_level_at_its_mean_return():
         if step % 20 == 0 and (row := window.take()):
             logged.append(row["train_return"])
     assert np.mean(logged) == pytest.approx(0.2, abs=0.03)
-    assert (
-        np.std(logged) < 0.05
-    )  # The plain mean of each row's episodes has a mean of 0.32, and a spread of 0.22.
+    # The plain mean of each row's episodes has a mean of 0.32, and a spread of 0.22.
+    assert np.std(logged) < 0.05

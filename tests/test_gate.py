@@ -39,6 +39,11 @@ def test_there_is_a_reference_for_each_exercise_and_no_other():
         )
 
 
+def test_no_two_exercises_of_a_homework_share_a_place_in_its_order():
+    places = [(reference.homework, reference.order) for reference in REFERENCES.values()]
+    assert len(set(places)) == len(places)
+
+
 @each_exercise
 @pytest.mark.slow
 def test_the_reference_is_fresh(worker, name):

@@ -67,9 +67,9 @@ def test_it_trains_only_when_asked_and_its_status_says_whether_the_goal_is_met(t
         published.main(["ppo_cartpole"])
 
 
-@pytest.mark.parametrize("name", RESULTS)
+@pytest.mark.parametrize("name", [name for name, result in RESULTS.items() if result.goal is not None])
 def test_a_presets_target_is_no_lower_than_its_goal(name):
-    assert PRESETS[name].target_return >= (RESULTS[name].goal or 0)
+    assert PRESETS[name].target_return >= RESULTS[name].goal
 
 
 @pytest.mark.parametrize("name", RESULTS)

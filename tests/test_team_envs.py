@@ -1,17 +1,18 @@
 """The batched tasks against mpe2, and any PettingZoo environment as padded arrays."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
 from pettingzoo.test import parallel_api_test
-from scipy.optimize import linear_sum_assignment
 
+from benchmarks.scripted_teams import scripts_on_sarnets_tasks
 from infrastructure.envs.teams import TeamEnvs, is_alive
 from infrastructure.envs.teams.junction import BRAKE, GAS, OFF_ROAD
 from infrastructure.envs.teams.making import TASKS
-from infrastructure.envs.teams.particles import PUSHES
-from infrastructure.errors import CourseError
+from infrastructure.errors import ROOT, CourseError
+from infrastructure.files import read_text
 
 pytestmark = pytest.mark.homework(7)
 
@@ -252,33 +253,8 @@ def test_in_navigation_each_agent_sees_only_the_nearest_and_has_its_own_reward()
     assert TeamEnvs("course/Navigation-v0", ["N=2"]).envs(1).reset().shape == (1, 2, 11)
 
 
-def heading_for(choose):
-    """Navigators that push toward the landmarks that `choose` picks from their distances, and brake in time."""
-
-    def policy(envs, rng):
-        offsets = envs.task.offsets()[..., 6:]
-        goals = np.take_along_axis(offsets, choose(abs(offsets))[..., None], axis=-1)
-        return abs(goals - 0.35 * envs.task.velocities[..., None] - 0.15 * PUSHES).argmin(axis=-1)
-
-    return policy
-
-
-def shared_out(distances):
-    return np.array([linear_sum_assignment(each**2)[1] for each in distances])
-
-
-@pytest.mark.parametrize(
-    ("name", "policy", "expected"),
-    [
-        ("Junction", random_actions, -43),
-        ("Junction", lambda envs, rng: np.full((envs.num_envs, 6), GAS), -4.5),
-        ("Navigation", random_actions, -40),
-        ("Navigation", heading_for(lambda distances: distances.argmin(axis=-1)), -23),
-        ("Navigation", heading_for(shared_out), -13),
-    ],
-)
-def test_the_scripted_teams_score_what_the_handout_says(name, policy, expected):
-    envs, rng = TeamEnvs(f"course/{name}-v0").envs(500), np.random.default_rng(0)
-    envs.reset(range(500))
-    total = sum(envs.step(policy(envs, rng)).rewards.mean() for _ in range(envs.time_limit))
-    assert total == pytest.approx(expected, rel=0.08)
+def test_the_scripted_teams_score_what_the_handout_says():
+    handout = read_text(ROOT / "hw7_multi_agent/README.md")
+    said = re.search(r"Random drivers score .*? if they share", handout, re.DOTALL)[0]
+    scores = scripts_on_sarnets_tasks().values()
+    assert re.findall(r"−(\d+(?:\.\d)?)", said) == [f"{-score:.2g}" for score in scores]

@@ -1,14 +1,12 @@
 """Datasets of mixed quality for continuous actions, recorded from an expert whose motors have a random strength."""
 
-from contextlib import closing
-
 import numpy as np
 import torch
 
 from infrastructure.agent import Agent, Array, Decision, State
 from infrastructure.config import Config
 from infrastructure.datasets import Dataset, record_episodes
-from infrastructure.datasets.recording import cached, require_fit
+from infrastructure.datasets.recording import cached, uncached
 from infrastructure.errors import CourseError
 from infrastructure.experts import Expert, expert_for
 from infrastructure.seeds import training_seeds
@@ -50,8 +48,6 @@ def weakened_data(kind: str, config: Config, episodes: int, *, seed: int) -> Dat
         return record_episodes(agent, config.make_envs, training_seeds(seed, episodes, env_steps=0))
 
     if config.env_options or config.wrappers:  # A wrapper's code may change, so nothing is cached.
-        with closing(config.make_envs(1)) as envs:
-            require_fit(expert, envs.spaces)
-        return record()
+        return uncached(record, expert, config.make_envs)
     settings = f"{config.max_episode_steps} {HIGHEST_STRENGTH} {NOISE_STD}"
     return cached(record, expert, name=f"{kind}-{episodes}-seed{seed}", settings=settings)

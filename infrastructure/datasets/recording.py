@@ -82,12 +82,17 @@ def demonstrations(
         )
 
     seeds = training_seeds(seed, episodes, env_steps=2**61)
-    if options or wrappers:
-        with contextlib.closing(make_envs(1)) as envs:
-            require_fit(expert, envs.spaces)
-        return record_episodes(expert, make_envs, seeds)
     record = partial(record_episodes, expert, make_envs, seeds)
+    if options or wrappers:
+        return uncached(record, expert, make_envs)
     return cached(record, expert, name=f"{episodes}-seed{seed}", settings=str(max_episode_steps))
+
+
+def uncached(record: Callable[[], Dataset], expert: Expert, make_envs: Callable[[int], Envs]) -> Dataset:
+    """What `record` makes on a changed task, whose spaces may no longer fit the expert."""
+    with contextlib.closing(make_envs(1)) as envs:
+        require_fit(expert, envs.spaces)
+    return record()
 
 
 def cached(record: Callable[[], Dataset], expert: Expert, *, name: str, settings: str) -> Dataset:
