@@ -96,6 +96,7 @@ PLOTS = {
     "auxiliary": panels(
         "Do the auxiliary tasks speed learning up?",
         (RETURN, ["a2c_orchard", "a2c_orchard_gae", "unreal_orchard"]),
+        (RETURN, ["a2c_orchard_faint", "unreal_orchard_faint"]),
         extension=True,
     ),
     "randal": panels("Does RANDAL need both RND and the auxiliary tasks?", (RETURN, HALVES), extension=True),
@@ -233,6 +234,12 @@ CLAIMS: dict[str, list[Claim]] = {
             "UNREAL learns sooner than n-step A2C.", average("unreal_orchard"), average("a2c_orchard"), by=0.1
         ),
         Claim("A lower λ also makes A2C learn sooner.", average("a2c_orchard_gae"), average("a2c_orchard")),
+        Claim(
+            "With fainter fruit, UNREAL learns sooner than A2C at that λ too.",
+            average("unreal_orchard_faint"),
+            average("a2c_orchard_faint"),
+            seeds=8,
+        ),
     ],
     "randal": [
         Claim(

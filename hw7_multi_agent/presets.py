@@ -157,12 +157,13 @@ PRESETS: dict[str, Config] = {
         **Settings(MANY_ENVS, lr=6e-3),
         num_envs=128,
         buffer_size=50_000,
-        gamma=0.85,
+        gamma=0.9,
         temperature=2.0,
         share_critics=True,
         env="course/Tag-v0",
         target_return=10,
-        total_steps=140_000,
+        total_steps=320_000,
+        stop_at_return=22,  # The lead passes back and forth between the teams, so stop when the predators have it.
     ),
     "maddpg_exits_glimpse": MADDPGConfig(
         about="MADDPG, when each agent sees its exit only at the first step",
