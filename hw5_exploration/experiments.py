@@ -12,6 +12,7 @@ from infrastructure.commands.report import (
     Variant,
     average,
     final,
+    gain,
     panels,
     steps_to,
 )
@@ -96,7 +97,6 @@ PLOTS = {
     "auxiliary": panels(
         "Do the auxiliary tasks speed learning up?",
         (RETURN, ["a2c_orchard", "a2c_orchard_gae", "unreal_orchard"]),
-        (RETURN, ["a2c_orchard_faint", "unreal_orchard_faint"]),
         extension=True,
     ),
     "randal": panels("Does RANDAL need both RND and the auxiliary tasks?", (RETURN, HALVES), extension=True),
@@ -221,12 +221,14 @@ CLAIMS: dict[str, list[Claim]] = {
             final("episodic_keycorridor"),
             final("ppo_keycorridor"),
             by=0.4,
+            seeds=3,
         ),
         Claim(
             "The episodic bonus solves KeyCorridor, and RND does not.",
             final("episodic_keycorridor"),
             final("rnd_keycorridor"),
             by=0.4,
+            seeds=3,
         ),
     ],
     "auxiliary": [
@@ -235,10 +237,9 @@ CLAIMS: dict[str, list[Claim]] = {
         ),
         Claim("A lower λ also makes A2C learn sooner.", average("a2c_orchard_gae"), average("a2c_orchard")),
         Claim(
-            "With fainter fruit, UNREAL learns sooner than A2C at that λ too.",
-            average("unreal_orchard_faint"),
-            average("a2c_orchard_faint"),
-            seeds=8,
+            "The lower λ gains most of what UNREAL does.",
+            gain(average("a2c_orchard_gae"), average("a2c_orchard")),
+            gain(average("unreal_orchard"), average("a2c_orchard_gae")),
         ),
     ],
     "randal": [

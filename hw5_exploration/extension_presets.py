@@ -61,16 +61,6 @@ unreal_orchard = replace(
 a2c_orchard = without_target(
     unreal_orchard, "Extension: A2C in the orchard, with no auxiliary task", **NO_TASKS
 )
-unreal_orchard_faint = without_target(
-    unreal_orchard,
-    "Extension: UNREAL at λ = 0.5, with fainter fruit",
-    env_options=("contrast=17",),
-    total_steps=200_000,
-    lam=0.5,
-    reward_batch=256,
-    replay_coef=0.3,
-    pixel_coef=0.01,
-)
 randal_medium = replace(
     RandalConfig(**RND),
     about="Extension: RANDAL, which is PPO with RND and UNREAL's auxiliary tasks",
@@ -144,10 +134,6 @@ EXTENSION_PRESETS: dict[str, Config] = {
     "a2c_orchard": a2c_orchard,
     "a2c_orchard_gae": without_target(
         a2c_orchard, "Extension: A2C in the orchard, with GAE at λ = 0.5", lam=0.5
-    ),
-    "unreal_orchard_faint": unreal_orchard_faint,
-    "a2c_orchard_faint": without_target(
-        unreal_orchard_faint, "Extension: A2C at λ = 0.5, with fainter fruit", **NO_TASKS
     ),
     "unreal_small": unreal_small,
     "unreal_lstm_small": replace(
