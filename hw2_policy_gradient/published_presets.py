@@ -64,7 +64,7 @@ PUBLISHED_PRESETS: dict[str, Config] = {
         entropy_coef=0.08,  # With little entropy, the policy can stop exploring at a return of 5.
     ),
     "ppo_hopper_long": PPOConfig(
-        about="PPO learns to hop: about 5 minutes",
+        about="PPO learns to hop: about 6 minutes",
         **Settings(CONTROL, num_envs=16, minibatch_size=256),
         env="Hopper-v5",
         target_return=2400,
@@ -74,7 +74,7 @@ PUBLISHED_PRESETS: dict[str, Config] = {
         initial_log_std=-0.3,  # With less noise, it can settle for standing still.
     ),
     "ppo_walker2d_long": PPOConfig(
-        about="PPO learns to walk",
+        about="PPO learns to walk: about 7 minutes",
         **CONTROL,
         env="Walker2d-v5",
         target_return=3400,
