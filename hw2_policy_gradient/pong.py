@@ -31,7 +31,7 @@ class Field(gym.ObservationWrapper[Array, Any, Array]):
         return brightness.clip(0, 255).astype(np.uint8)
 
 
-class ThreeActions(gym.ActionWrapper[Array, int, int]):
+class ThreeActions(gym.ActionWrapper[Array, Any, int]):
     """The paddle stays, goes up or goes down."""
 
     def __init__(self, env: gym.Env[Array, Any]) -> None:

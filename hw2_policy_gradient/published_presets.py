@@ -95,7 +95,7 @@ PUBLISHED_PRESETS: dict[str, Config] = {
         initial_log_std=-1.0,
     ),
     "impala_minatar_long": IMPALALSTMConfig(
-        about="Extension: one IMPALA network with an LSTM plays three MinAtar games (pip install minatar)",
+        about="Extension: one recurrent IMPALA plays three MinAtar games, in about 2 minutes (pip install minatar)",
         env="MinAtar/Breakout-v1",
         more_envs=("MinAtar/SpaceInvaders-v1", "MinAtar/Freeway-v1"),
         target_return=5,  # For the mean of the games' returns. Random play's is under 2.
@@ -109,7 +109,7 @@ PUBLISHED_PRESETS: dict[str, Config] = {
         eval_episodes=50,
     ),
     "ppo_pong_long": PPOConfig(
-        about="PPO beats Atari's Pong, on small frames (pip install ale-py opencv-python-headless)",
+        about="PPO beats Pong on small frames, in about 20 minutes (pip install ale-py opencv-python-headless)",
         env="ALE/Pong-v5",
         env_options=("screen_size=[20, 43]", "repeat_action_probability=0", "obs_type=grayscale"),
         wrappers=("hw2_policy_gradient.pong:Field", "hw2_policy_gradient.pong:ThreeActions"),
