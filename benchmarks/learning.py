@@ -53,7 +53,7 @@ def is_current(record: RunRecord, preset: Config) -> bool:
     """Whether a run has ended, and had the settings that the preset has now."""
     stored = stored_config(record, preset)
     has_its_settings = dataclasses.replace(stored, target_return=preset.target_return) == preset
-    return has_its_settings and record.status in ("finished", "diverged")
+    return has_its_settings and record.has_ended
 
 
 def finished_run(name: str, preset: Config, seed: int, *, folder_name: str | None = None) -> RunFolder:
@@ -88,6 +88,11 @@ def benchmark_runs(seeds: Sequence[int]) -> Runs:
 def count_reached(returns: Iterable[float | None], target: float) -> int:
     """A run that diverged has no return, and is a miss."""
     return sum(value is not None and value >= target for value in returns)
+
+
+def is_reliable(reached: int, runs: int, *, core: bool = False) -> bool:
+    """A core preset must reach its target on 9 seeds in 10, and any other on 4 in 5."""
+    return 10 * reached >= (9 if core else 8) * runs
 
 
 def as_cell(value: float | None) -> str:
@@ -126,7 +131,7 @@ def main() -> int:
         goal = "none | "
         if (target := presets[name].target_return) is not None:
             reached = count_reached(returns, target)
-            missed |= 10 * reached < (9 if is_core(name, presets[name]) else 8) * len(returns)
+            missed |= not is_reliable(reached, len(returns), core=is_core(name, presets[name]))
             goal = f"{target:g} | {reached} of {len(returns)}"
         each = ", ".join(map(as_cell, returns))
         area = fmean(average(name)(benchmark_runs(seeds)))

@@ -14,7 +14,7 @@ from statistics import median
 
 from matplotlib.figure import Figure
 
-from benchmarks.learning import as_cell, count_reached, finished_run, fresh_seeds, seeds_for
+from benchmarks.learning import as_cell, count_reached, finished_run, fresh_seeds, is_reliable, seeds_for
 from benchmarks.summary import kept_runs
 from hw2_policy_gradient.published_presets import PUBLISHED_PRESETS
 from infrastructure.config import Config
@@ -104,7 +104,7 @@ def rows_of(
         reached = count_reached(returns, goal)
         faults = {
             "runs missing": len(records) < seeds,
-            "return too low": 5 * reached < 4 * len(records),
+            "return too low": not is_reliable(reached, len(records)),
             "too slow": minutes > result.minutes,
         }
         found = ", ".join(fault for fault, is_found in faults.items() if is_found)

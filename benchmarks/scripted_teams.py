@@ -27,19 +27,23 @@ def steer(task: Particles, offsets: Array) -> Array:
     return abs(offsets[..., None] - LOOKAHEAD * velocities).argmin(axis=-1)
 
 
+def go_to_landmarks(task: Particles, chosen: Array) -> Array:
+    """Steer each agent to the landmark that `chosen`, [N, A], gives it."""
+    offsets = task.offsets()[..., task.agents :]
+    return steer(task, np.take_along_axis(offsets, chosen[..., None], axis=-1).squeeze(-1))
+
+
 def share_out_landmarks(task: Particles) -> Array:
     """At each step, take the assignment of agents to landmarks that has the least total distance."""
     offsets, agents = task.offsets()[..., task.agents :], np.arange(task.agents)
     assignments = np.array(list(itertools.permutations(agents)))
     best = assignments[abs(offsets)[:, agents, assignments].sum(axis=-1).argmin(axis=-1)]
-    return steer(task, np.take_along_axis(offsets, best[..., None], axis=-1).squeeze(-1))
+    return go_to_landmarks(task, best)
 
 
 def head_for_the_nearest(task: Particles) -> Array:
     """Each agent goes to its nearest landmark, even if another agent is there."""
-    offsets = task.offsets()[..., task.agents :]
-    nearest = abs(offsets).argmin(axis=-1, keepdims=True)
-    return steer(task, np.take_along_axis(offsets, nearest, axis=-1).squeeze(-1))
+    return go_to_landmarks(task, abs(task.offsets()[..., task.agents :]).argmin(axis=-1))
 
 
 def never_brake(task: Junction) -> Array:

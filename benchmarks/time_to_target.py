@@ -103,12 +103,15 @@ def result(side: str, name: str, seed: int, give_up: float = math.inf) -> Result
     preset, race = all_presets([2, 3])[name], RACES[name]
     settings = f"{name} {settings_digest(preset)}" if side == "ours" else race.workload
     most_seconds = math.inf if side == "ours" else give_up
-    key = f"{side} {settings} {seed}" + (f" within {most_seconds:g}" if most_seconds < math.inf else "")
-    if key not in stored():
-        referee = Referee(preset.env, race.target, race.steps_between_tries, seed, most_seconds)
-        outcome = ours(name, referee) if side == "ours" else peer(side, race.workload, referee)
-        write_json(RESULTS, stored() | {key: outcome._asdict()})
-    return Result(**stored()[key])
+    key = f"{side} {settings} {seed}"
+    key_if_stopped = f"{key} within {most_seconds:g}"  # Such a result holds for its own limit alone.
+    if known := stored().get(key) or stored().get(key_if_stopped):
+        return Result(**known)
+    referee = Referee(preset.env, race.target, race.steps_between_tries, seed, most_seconds)
+    outcome = ours(name, referee) if side == "ours" else peer(side, race.workload, referee)
+    was_stopped = not outcome.reached and outcome.cpu_s >= most_seconds
+    write_json(RESULTS, stored() | {key_if_stopped if was_stopped else key: outcome._asdict()})
+    return outcome
 
 
 def median_seconds(side: str, results: Sequence[Result]) -> float:

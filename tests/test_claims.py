@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import pytest
 from scipy import stats
 
+from benchmarks import time_to_target
 from benchmarks.claims import all_claims, difference, judged
 from benchmarks.referee import Referee, Result
-from benchmarks.time_to_target import table_rows
 from infrastructure.commands.report import Claim, average, steps_to
 from infrastructure.files import read_text
 from infrastructure.homeworks import homework_folders
@@ -87,4 +87,20 @@ def test_the_referee_gives_up_at_the_first_try_after_its_time_limit():
 def test_a_race_is_won_only_by_arriving_soon_enough(ours, is_met):
     seconds, reached = ours
     sides = {"peer": [Result(20, 1, 500, True)], "ours": [Result(seconds, 1, 500, reached)]}
-    assert table_rows("pqn_cartpole", sides)[1] == is_met
+    assert time_to_target.table_rows("pqn_cartpole", sides)[1] == is_met
+
+
+def test_a_new_time_limit_runs_a_peer_again_only_if_it_was_stopped(tmp_path, monkeypatch):
+    limits = []
+
+    def arrives_after_30_seconds(side, workload, referee):
+        limits.append(referee.most_seconds)
+        return Result(min(referee.most_seconds, 30), 1, 500, referee.most_seconds >= 30)
+
+    monkeypatch.setattr(time_to_target, "RESULTS", tmp_path / "races.json")
+    monkeypatch.setattr(time_to_target, "peer", arrives_after_30_seconds)
+    results = [
+        time_to_target.result("peer", "pqn_cartpole", 0, limit) for limit in (10, 10, 40, 50, math.inf)
+    ]
+    assert limits == [10, 40]
+    assert [own.cpu_s for own in results] == [10, 10, 30, 30, 30]
