@@ -4,6 +4,7 @@ import importlib
 import inspect
 import shutil
 import sys
+from types import SimpleNamespace
 
 import gymnasium as gym
 import pytest
@@ -50,6 +51,13 @@ def test_a_module_added_to_the_tasks_folder_still_registers_its_task(tmp_path, m
     monkeypatch.setattr(tasks, "__path__", [*tasks.__path__, str(tmp_path)])
     tasks._import_added_modules()
     assert gym.registry.pop("mine/Added-v0").entry_point == "mine:Added"
+
+
+def test_no_module_of_the_courses_own_tasks_is_imported_before_it_is_needed(monkeypatch):
+    imported = []
+    monkeypatch.setattr(tasks, "importlib", SimpleNamespace(import_module=imported.append))
+    tasks._import_added_modules()
+    assert imported == []
 
 
 def test_the_plot_command_runs_under_its_old_name(tmp_path):

@@ -3,6 +3,8 @@
 import importlib
 import pkgutil
 
+import gymnasium as gym
+
 from infrastructure._moved import MOVED
 from infrastructure.envs.tasks import registry
 
@@ -12,11 +14,14 @@ __all__ = ["registry"]
 def _import_added_modules() -> None:
     """A module that you add to this folder is imported, so that it can register tasks of its own.
 
-    The modules that `MOVED` leads to register nothing, and are slow to import, so they wait until they are needed.
+    The course's own modules register nothing, and some are slow to import, so they wait until they are needed.
+    They are those that a registered task names, and those that `MOVED` leads to.
     """
-    for module in pkgutil.iter_modules(__path__):
-        if f"envs.tasks.{module.name}" not in MOVED.values():
-            importlib.import_module(f"{__name__}.{module.name}")
+    own = {str(spec.kwargs.get("task", spec.entry_point)).partition(":")[0] for spec in gym.registry.values()}
+    own |= {f"infrastructure.{path}" for path in MOVED.values()}
+    for module in pkgutil.iter_modules(__path__, f"{__name__}."):
+        if module.name not in own:
+            importlib.import_module(module.name)
 
 
 _import_added_modules()
