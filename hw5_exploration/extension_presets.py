@@ -12,6 +12,7 @@ ICM: Settings = PPO | {"bonus": "icm", "bonus_coef": 0.03, "bonus_updates": 8}
 # For each intrinsic reward: its name, its settings, and the steps it needs to learn the maze with the TV off.
 BONUSES = {"count": ("counts", COUNT, 100_000), "rnd": ("RND", RND, 100_000), "icm": ("ICM", ICM, 200_000)}
 SHOWS = {"channels": "four channels", "snow": "snow (random noise)"}
+RACE = 80_000  # No preset uses this. It is kept for code that imports it.
 
 NAMES = {"reward": "reward prediction", "replay": "value replay", "pixel": "pixel control"}
 NO_TASKS: Settings = {f"{task}_coef": 0.0 for task in NAMES}

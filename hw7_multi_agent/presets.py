@@ -44,6 +44,10 @@ GLIMPSE: Settings = {
     "eval_episodes": 500,
 }
 
+# No preset uses these two. They are kept for code that imports them.
+MADDPG: Settings = {**TEAM, **REPLAY, **ROUNDS}
+LONGER: Settings = {"total_steps": 56_000}
+
 vpg_exits = VPGConfig(
     about="The policy gradient with no messages",
     **EXITS,

@@ -5,7 +5,7 @@ calls `b.backward()` just before its step makes any update on the loss a into th
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +14,10 @@ from infrastructure.agent import Wrapper
 from infrastructure.errors import CourseError
 from infrastructure.optimizers import OptimizerFactory
 
-__all__ = ["JointOptimizer", "ReplacingOptimizer", "Wrapper", "joined", "require_joined"]
+__all__ = ["Experience", "JointOptimizer", "ReplacingOptimizer", "Wrapper", "joined", "require_joined"]
+
+Experience = TypeVar("Experience")
+"""What a learner's `update` takes, for a `Wrapper[Experience]` of your own that suits any learner."""
 
 
 class JointOptimizer(torch.optim.Optimizer):
