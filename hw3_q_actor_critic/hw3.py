@@ -150,7 +150,7 @@ plt.show()
 # %% [markdown]
 # ## 6. What SAC learned
 #
-# Training takes about half a minute. An angle of 0 is upright. The motor is too weak to lift the pendulum
+# Training takes under a minute. An angle of 0 is upright. The motor is too weak to lift the pendulum
 # directly: find the region where the policy pushes *with* the angular velocity, to add energy, and
 # the region where it brakes.
 

@@ -116,7 +116,7 @@ plt.show()
 # %% [markdown]
 # ## 4. Exploring the large maze
 #
-# This trains PPO without an intrinsic reward, and then with RND. Training both takes about 30 seconds.
+# This trains PPO without an intrinsic reward, and then with RND. Training both takes under a minute.
 #
 # **Try it:** add `bonus_coef=1000` to the second run. Does the agent ever settle on the goal?
 

@@ -151,7 +151,7 @@ plt.show()
 # ## 6. Two rewards for the same behaviour
 #
 # GAIL and AIRL each learn from ten demonstrations that go round the wall to the circle. Training both takes
-# about half a minute. Where is each reward highest? Does it describe the goal, or the way there?
+# under a minute. Where is each reward highest? Does it describe the goal, or the way there?
 
 # %%
 check("hw6.airl_logits", "hw6.airl_discriminator", "hw6.airl_reward")
