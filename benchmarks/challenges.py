@@ -17,8 +17,9 @@ from autograder.staff.grading.key import load_key
 from autograder.staff.grading.marking.challenges import mark_challenge
 from autograder.staff.grading.marking.worker import Marker, Setup
 from autograder.staff.grading.settings import load_settings
-from benchmarks.learning import all_presets, finished_run
+from benchmarks.learning import finished_run
 from infrastructure.errors import CourseError
+from infrastructure.homeworks import all_presets
 from infrastructure.terminal import exit_status
 from infrastructure.tracking.challenges import Challenge
 from infrastructure.tracking.run_folder import RunFolder

@@ -29,9 +29,8 @@ SEED, BAND_SEEDS = 3, (0, 1, 2)
 class Case(NamedTuple):
     preset: str
     changes: Mapping[str, Any]
-    metrics: tuple[
-        str, ...
-    ]  # One from each panel that is shown, in order. With none, the whole page is shown.
+    # One from each panel that is shown, in order. With none, the whole page is shown.
+    metrics: tuple[str, ...]
 
     @property
     def arguments(self) -> str:

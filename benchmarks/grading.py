@@ -42,9 +42,8 @@ def grade_copies(folder: Path, size: int, copies: int) -> Cost:
             for copy in range(copies):
                 shutil.copy(path, folder / f"class-{name}/{path.stem}-{copy}.zip")
                 record = marked.records.load(path.stem)
-                if (
-                    not record.problem
-                ):  # Otherwise no code would be rare, and the comparison would be too easy.
+                if not record.problem:
+                    # Equal copies would leave no code rare, and make the comparison too easy.
                     record.parts[CODE]["prints"] = [value ^ copy for value in record.of_code("prints")]
                 copied.records.save(f"{path.stem}-{copy}", record)
     return grade(folder, name, 1, stdout=subprocess.DEVNULL)

@@ -40,9 +40,8 @@ class Stopwatch:
         def call(*args: Any) -> Any:
             before, start = time.process_time(), time.process_time()
             result = function(*args)
-            self.seconds += (
-                time.process_time() - start - (start - before)
-            )  # Reading the clock takes time too.
+            # Reading the clock takes time too.
+            self.seconds += time.process_time() - start - (start - before)
             return result
 
         return call

@@ -16,7 +16,7 @@ from infrastructure.pytorch_util import build_mlp
 
 @dataclass(frozen=True, kw_only=True)
 class MemorylessPPOConfig(PPOConfig):
-    pass
+    """The same as `PPOConfig`, as the baseline of the recurrent agents."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -73,9 +73,8 @@ def explored_data(config: Config, episodes: int, *, seed: int) -> Dataset:
         trainer.train()
     rollout = recorded.buffer.take()
     ended = (rollout.terminated | rollout.truncated).numpy()
-    is_whole = np.logical_or.accumulate(ended[::-1])[
-        ::-1
-    ].copy()  # False on episodes that were still running.
+    # False on episodes that were still running.
+    is_whole = np.logical_or.accumulate(ended[::-1])[::-1].copy()
     whole = Dataset.from_rollout(replace(rollout, valid=torch.from_numpy(is_whole))).episodes()
     _, last_steps = np.nonzero(ended.T)
     return thinned(concatenate([whole[index] for index in np.argsort(last_steps, kind="stable")]), episodes)

@@ -1,1 +1,1 @@
-"""The image encoder, and policy extraction by advantage weighting."""
+"""The image encoder, and the losses that extract a policy from an offline critic."""

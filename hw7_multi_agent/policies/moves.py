@@ -120,9 +120,8 @@ class Forces(Moves):
         return self.vectors(logits.tanh() + self.std * noise)
 
     def log_probs(self, logits: Tensor, actions: Tensor) -> Tensor:
-        return (torch.distributions.Normal(logits.tanh(), self.std).log_prob(actions) * self.available).sum(
-            -1
-        )
+        each = torch.distributions.Normal(logits.tanh(), self.std).log_prob(actions)
+        return (each * self.available).sum(dim=-1)
 
     def entropies(self, logits: Tensor) -> Tensor:
         each = math.log(self.std * math.sqrt(math.tau * math.e))

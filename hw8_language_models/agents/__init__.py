@@ -1,1 +1,1 @@
-"""The algorithms. Each file has one agent, its loss and its config."""
+"""The algorithms: their agents, losses and configs."""

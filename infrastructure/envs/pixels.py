@@ -1,4 +1,7 @@
-"""Games as DQN sees them: observations are `[channels, height, width]` uint8, from 0 to 255."""
+"""Games as DQN sees them: observations are `[channels, height, width]` uint8, from 0 to 255.
+
+The course calls `make_env` with `form="pixels"`. This module is kept for code that imports it.
+"""
 
 from infrastructure.envs.making import Env, make_env
 from infrastructure.envs.suites import ATARI_FRAMES, is_atari
