@@ -29,10 +29,8 @@ from infrastructure.tracking.run_folder import RunFolder, RunRecord
 
 RUNS = Path("runs/benchmark")
 FIRST_FRESH_SEED = 200  # Presets are tuned on the seeds below it.
-APART = (
-    "_long",
-    "_challenge",
-)  # Presets that run only when named. `benchmarks.challenges` measures the latter.
+# Presets that run only when named. `benchmarks.challenges` measures the latter.
+APART = ("_long", "_challenge")
 
 
 def is_core(name: str, preset: Config) -> bool:
