@@ -213,11 +213,14 @@ def notebook_of(path, *sources):
 
 
 @pytest.mark.slow
-def test_a_students_notebook_runs_as_far_as_the_first_unsolved_exercise(tmp_path):
+def test_a_students_notebook_runs_and_draws_as_far_as_the_first_unsolved_exercise(tmp_path, monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "Agg")
+    drawing = "import matplotlib.pyplot as plt\nprint(1 * 111)\nplt.plot([1, 2])\nplt.show()"
     unsolved = "class Unsolved(Exception): ...\nprint(2 * 111)\nraise Unsolved"
-    path = notebook_of(tmp_path / "hw1.ipynb", "print(1 * 111)", unsolved, "print(3 * 111)")
+    path = notebook_of(tmp_path / "hw1.ipynb", drawing, unsolved, "print(3 * 111)")
     page = notebooks.as_pages(notebooks.run_unsolved(path), "hw1_a")["hw1_a/notebook.md"]
-    assert page.index("\n111\n") < page.index(notebooks.STOPPED) < page.index("raise Unsolved")
+    assert page.index("\n111\n") < page.index("hw1_a_1.png") < page.index(notebooks.STOPPED)
+    assert page.index(notebooks.STOPPED) < page.index("raise Unsolved")
     assert "222" not in page
     assert "333" not in page
 

@@ -61,8 +61,10 @@ def run_solved(path: Path) -> Notebook:
 def _run(path: Path, folder: Path, *, may_stop: bool) -> Notebook:
     notebook = read(path)
     notebook.cells.insert(0, nbformat.v4.new_code_cell(read_text(DESCRIBE)))
+    client = NotebookClient(notebook, timeout=1800, resources={"metadata": {"path": folder}})
     try:
-        NotebookClient(notebook, timeout=1800, resources={"metadata": {"path": folder}}).execute()
+        # With any other backend in the environment, such as Agg on a server, the pages would have no pictures.
+        client.execute(env=os.environ | {"MPLBACKEND": "module://matplotlib_inline.backend_inline"})
     except (CellTimeoutError, DeadKernelError) as error:
         raise CourseError(f"No site was written, because {path.name} did not finish.\n{error}") from error
     except CellExecutionError as error:
