@@ -82,8 +82,6 @@ def _split(departures: Sequence[Departure]) -> list[Departure]:
 
 def _two_that_add_up(trace: Trace, shares: dict[int, Numbers], error: Numbers) -> list[tuple[int, ...]]:
     """Two values on one path would count the same gradient twice, as the error of a wrong sign does."""
-    if not shares:
-        return []
     indices, stacked = list(shares), np.stack(list(shares.values()))
     fits = np.triu((np.abs(stacked[:, None] + stacked - error) < 1e-4).all(axis=-1), 1)
     pairs = [(indices[one], indices[other]) for one, other in np.argwhere(fits)]

@@ -4,9 +4,10 @@ It goes by the private inputs, and only by cases that the seed changes: a studen
 solution and of every known mistake, and could return those.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from autograder.outcomes import SINGLE, Outcome, Trial, ordinary
+from autograder.diagnoses.known import giving
+from autograder.outcomes import SINGLE, ordinary
 from autograder.references import Reference
 from autograder.verdicts import trials_of
 from autograder.worker import Attempt
@@ -19,9 +20,8 @@ def near_misses(attempt: Attempt, private: Reference, public: Reference) -> Iter
     if attempt.fault or len(attempt.outcomes) != len(public.outcomes):
         return
     trials = ordinary(trials_of(private, attempt))
-    is_known = any(_gives(trials, mistake.outcomes) for mistake in private.known_mistakes)
-    could_be_replayed = any(_gives(trials, mistake.outcomes) for mistake in public.known_mistakes)
-    if is_known and not could_be_replayed:
+    could_be_replayed = giving(public, trials)
+    if giving(private, trials) and not could_be_replayed:
         yield "known_mistake"
 
     passed = [trial for trial in trials if trial.has_right_outputs]
@@ -33,7 +33,3 @@ def near_misses(attempt: Attempt, private: Reference, public: Reference) -> Iter
         shared = set.intersection(*({*trial.case.tags} for trial in failed))
         if len(failed) == 1 or SINGLE in shared or shared.difference(*(trial.case.tags for trial in passed)):
             yield "edge_case"
-
-
-def _gives(trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> bool:
-    return all(trial.got.matches(outcomes[trial.number - 1], trial.case.atol) for trial in trials)
