@@ -46,7 +46,6 @@ def shortened(preset):
     settings, homework = dict(SHORT), type(preset).__module__.partition("_")[0]
     if homework in [module.name for module in pkgutil.iter_modules(short.__path__)]:
         settings |= importlib.import_module(f"tests.short.{homework}").SHORT
-    settings["num_envs"] = max(settings["num_envs"], len(getattr(preset, "env_ids", ())))
     used = {k: v for k, v in settings.items() if hasattr(preset, k) and k not in preset.unused_settings}
     return dataclasses.replace(preset, **used)
 
