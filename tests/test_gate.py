@@ -72,14 +72,14 @@ def test_each_known_mistake_gets_its_own_name_and_a_small_case(worker, name):
     assert len({mistake.name for mistake in mistakes}) == len(mistakes) >= 3, (
         f"{staff_path(name)} needs three MISTAKES, each with its own name."
     )
+    attempts = []
     for mistake in mistakes:
         assert not re.search(r"torch\.|\w\(\)", mistake.hint), "A hint gives no code."
         for form in mistake.forms:
-            wrong = attempt(worker, name, form)
+            attempts.append(wrong := attempt(worker, name, form))
             verdict = judge(REFERENCES[name], wrong)
             assert (verdict.mistake, verdict.status in ("fail", "error")) == (mistake.name, True), form
-    first = smallest_failure(trials_of(REFERENCES[name], attempt(worker, name, mistakes[0].forms[0])))
-    assert size_of(first) <= 50
+    assert size_of(smallest_failure(trials_of(REFERENCES[name], attempts[0]))) <= 50
 
 
 def test_a_failure_links_to_the_chapter_and_a_lost_heading_is_named(worker, monkeypatch):

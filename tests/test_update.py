@@ -22,9 +22,13 @@ WRITEUP, GAE = "hw2_policy_gradient/writeup.md", "autograder/references/hw2/gae.
 
 
 @pytest.fixture(scope="module")
-def handed_out():
+def starter():
+    return dict(starter_files([2], [], load_settings()))
+
+
+@pytest.fixture(scope="module")
+def handed_out(starter):
     """Homework 2's starter, cut down to a few files of each kind."""
-    files = dict(starter_files([2], [], load_settings()))
     kept = [
         CRITIC,
         WRITEUP,
@@ -34,7 +38,7 @@ def handed_out():
         "infrastructure/seeds.py",
         "docs/checks.md",
     ]
-    return {name: files[name] for name in [*kept, "hw2_policy_gradient/hw2.ipynb"]}
+    return {name: starter[name] for name in [*kept, "hw2_policy_gradient/hw2.ipynb"]}
 
 
 @pytest.fixture
@@ -126,10 +130,9 @@ def test_it_says_when_a_new_file_takes_the_place_of_the_students_own(mine, relea
     assert [path.read_bytes() for path in mine.glob(".course/backups/*/install.py")] == [b"MINE"]
 
 
-def test_it_brings_the_traces_and_the_code_that_reads_them(mine, release):
-    files = dict(starter_files([2], [], load_settings()))
+def test_it_brings_the_traces_and_the_code_that_reads_them(starter, mine, release):
     new = ["autograder/references/hw2/ppo_update.trace", "autograder/tracing/telling.py"]
-    update(mine, write_tree(release, {name: files[name] for name in new}))
+    update(mine, write_tree(release, {name: starter[name] for name in new}))
     assert [(mine / name).read_bytes() for name in new] == [(ROOT / name).read_bytes() for name in new]
 
 
