@@ -3,6 +3,7 @@ import importlib.util
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import closing
@@ -39,8 +40,21 @@ def python(*args, cwd=ROOT, **options):
     return subprocess.run([sys.executable, *map(str, args)], cwd=cwd, timeout=600, **CAPTURED, **options)
 
 
+def succeeds(*args, **options):
+    """What Python prints, if it ends well."""
+    process = python(*args, **options)
+    assert process.returncode == 0, process.stdout
+    return process.stdout
+
+
 def start_python(*args, cwd=ROOT, **options):
     return subprocess.Popen([sys.executable, *map(str, args)], cwd=cwd, **CAPTURED, **options)
+
+
+def own_terminal():
+    """A `preexec_fn`, after which a signal to the process's group acts as Ctrl-C does."""
+    os.setsid()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def copy_course(destination):

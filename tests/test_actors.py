@@ -24,7 +24,7 @@ from infrastructure.logger import read_metrics
 from infrastructure.rl_trainer import Trainer
 from tests import actor_jobs
 from tests.actor_jobs import pool_of
-from tests.conftest import edit, edit_solution, posix_only, python, start_python
+from tests.conftest import edit, edit_solution, own_terminal, posix_only, python, start_python
 from tests.test_processes import SCRIPT, record, wait_until
 
 pytestmark = pytest.mark.homework(2)
@@ -43,11 +43,6 @@ def alive(processes):
             return process.status() != psutil.STATUS_ZOMBIE
 
     return list(filter(is_alive, processes))
-
-
-def own_terminal():
-    os.setsid()
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def test_a_slow_learner_holds_the_actors_back_and_serves_them_in_turn():

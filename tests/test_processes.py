@@ -9,7 +9,7 @@ import pytest
 
 from infrastructure.errors import ROOT
 from infrastructure.logger import read_metrics
-from tests.conftest import edit, edit_solution, posix_only, python, start_python
+from tests.conftest import edit, edit_solution, own_terminal, posix_only, python, start_python
 
 pytestmark = pytest.mark.slow
 
@@ -70,12 +70,8 @@ def test_a_killed_run_resumes_from_its_last_save(tmp_path):
 
 @posix_only
 def test_ctrl_c_stops_and_saves_parallel_seeds(tmp_path):
-    def as_in_a_terminal():
-        os.setsid()
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     flags = ["--total-steps", 1_000_000, "--seeds", 0, "--out", tmp_path]
-    with start_python(SCRIPT, *SMALL, *flags, preexec_fn=as_in_a_terminal) as process:
+    with start_python(SCRIPT, *SMALL, *flags, preexec_fn=own_terminal) as process:
         metrics = tmp_path / "seed0/metrics.jsonl"
         wait_until(lambda: metrics.exists() and len(read_metrics(metrics)) > 1)
         os.killpg(process.pid, signal.SIGINT)

@@ -37,7 +37,7 @@ def test_the_interquartile_mean_drops_a_quarter_at_each_end():
 
 def test_the_interval_covers_the_truth_about_as_often_as_it_says():
     intervals = [bootstrap_interval(runs) for runs in np.random.RandomState(1).randn(60, 20)]
-    assert 52 <= sum(low < 0 < high for low, high in intervals) <= 60
+    assert sum(low < 0 < high for low, high in intervals) >= 52
     assert np.mean([high - low for low, high in intervals]) == pytest.approx(0.95, abs=0.15)
 
 

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from benchmarks.made_up_class import blocks, core, solved_with
-from tests.conftest import edit, edit_solution, keep_only, python
+from tests.conftest import edit, edit_solution, keep_only, python, succeeds
 from tests.grading.conftest import CRITIC, EQUATIONS, POLICY, rows_of, write_tree
 from tests.grading.test_written import page_data, png
 
@@ -43,9 +43,7 @@ spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
 
 def autograder(*args, cwd):
-    process = python("-m", "autograder", *args, cwd=cwd)
-    assert process.returncode == 0, process.stdout
-    return process.stdout
+    return succeeds("-m", "autograder", *args, cwd=cwd)
 
 
 def move(course, exercise_id, destination):

@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose
 
 from autograder.staff.book.figures.chapter0 import DYNAMICS, GAMMA, POLICIES, REWARDS, backups
 from infrastructure.errors import ROOT
+from tests.book.formulas import kl
 from tests.book.mdp import MDP
 
 pytestmark = pytest.mark.homework(0)
@@ -45,10 +46,6 @@ def summed_return(mdp, policy):
 
 def entropy(p):
     return -np.sum(p * np.log(p))
-
-
-def kl(p, q):
-    return np.sum(p * np.log(p / q))
 
 
 def test_prerequisites():

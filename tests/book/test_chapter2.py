@@ -17,6 +17,7 @@ from hw2_policy_gradient.extension_presets import EXTENSION_PRESETS
 from hw2_policy_gradient.presets import PRESETS
 from hw2_policy_gradient.published_presets import PUBLISHED_PRESETS
 from infrastructure.commands.flags import parse_flags
+from tests.book.formulas import slope, softmax
 from tests.book.mdp import MDP
 from tests.conftest import tuned
 
@@ -29,16 +30,6 @@ HANDOUT = CHAPTER.with_name("README.md").read_text(encoding="utf-8")
 
 # Rested or tired; walk or sprint.
 RUNNER = MDP(np.tile(np.eye(2), (2, 1, 1)), np.array([[0, 1.0], [0, -1]]), np.array([1.0, 0]), 0.5)
-
-
-def softmax(logits):
-    return np.exp(logits) / np.exp(logits).sum(axis=-1, keepdims=True)
-
-
-def slope(function, logits):
-    """The gradient by central differences."""
-    nudges = 1e-5 * np.eye(logits.size).reshape(-1, *logits.shape)
-    return np.reshape([function(logits + h) - function(logits - h) for h in nudges], logits.shape) / 2e-5
 
 
 def scores(policy):

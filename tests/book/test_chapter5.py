@@ -16,6 +16,7 @@ from hw5_exploration.critics.offline_losses import conservative_penalty, expecti
 from hw5_exploration.critics.two_heads import intrinsic_advantages
 from hw5_exploration.policies.extraction import advantage_weighted_loss, td3_bc_loss
 from hw5_exploration.presets import PRESETS
+from tests.book.formulas import occupancy
 from tests.book.mdp import MDP
 from tests.book.quotations import row, section
 
@@ -31,10 +32,6 @@ def hoeffding_bonus(tries, delta=0.05):
 
 def backup(mdp, policy, q):
     return mdp.r + mdp.gamma * mdp.p @ (policy * q).sum(axis=1)
-
-
-def occupancy(mdp, policy):
-    return mdp.state_distribution(policy)[:, None] * policy
 
 
 def return_error(mdp, policy, q):

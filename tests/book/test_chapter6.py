@@ -14,6 +14,7 @@ from hw6_inverse_rl.critics.gail import gail_reward
 from hw6_inverse_rl.critics.losses import gradient_penalty
 from hw6_inverse_rl.policies.soft_policy import expected_visits, soft_value_iteration
 from hw6_inverse_rl.presets import PRESETS
+from tests.book.formulas import kl, occupancy
 from tests.book.mdp import MDP
 from tests.book.quotations import row, section
 
@@ -81,17 +82,9 @@ def random_policies(mdp, seed):
     return np.array([mdp.random_policy(HORIZON * seed + step) for step in range(HORIZON)])
 
 
-def occupancy(mdp, policy):
-    return mdp.state_distribution(policy)[:, None] * policy
-
-
 def two_occupancies(seed):
     mdp = MDP.random(seed)
     return (occupancy(mdp, mdp.random_policy(seed + shift)) for shift in (0, 10))
-
-
-def divergence(p, q):
-    return (p * np.log(p / q)).sum()
 
 
 def cross_entropy(expert, learner, logits):
@@ -154,7 +147,7 @@ def test_soft_value_iteration_one_step_is_worth_the_log_sum_exp_less_a_divergenc
     rng = np.random.default_rng(seed)
     q, policy = rng.normal(size=4), rng.dirichlet(np.ones(4))
     z = np.exp(q).sum()
-    assert policy @ (q - np.log(policy)) == pytest.approx(np.log(z) - divergence(policy, np.exp(q) / z))
+    assert policy @ (q - np.log(policy)) == pytest.approx(np.log(z) - kl(policy, np.exp(q) / z))
 
 
 @seeds
@@ -255,10 +248,10 @@ def test_gail_the_best_discriminator_measures_the_jensen_shannon_divergence(seed
     logits, mixture = best_logits(expert, learner), (expert + learner) / 2
     assert_allclose(logits, np.log(expert / learner))
     constant = cross_entropy(expert, expert, best_logits(expert, expert))
-    divergences = divergence(expert, mixture) + divergence(learner, mixture)
+    divergences = kl(expert, mixture) + kl(learner, mixture)
     assert divergences > 0
     assert cross_entropy(expert, learner, logits) == pytest.approx(constant - divergences)
-    assert (learner * logits).sum() == pytest.approx(-divergence(learner, expert))
+    assert (learner * logits).sum() == pytest.approx(-kl(learner, expert))
 
 
 @seeds

@@ -14,6 +14,7 @@ from hw7_multi_agent.policies.moves import gumbel_softmax
 from hw7_multi_agent.policies.sarnet import sarnet_attention, sarnet_memory
 from hw7_multi_agent.presets import PRESETS
 from infrastructure.recurrence import masked_unroll
+from tests.book.formulas import slope, softmax
 from tests.book.mdp import MDP
 from tests.book.quotations import row, section
 from tests.conftest import tuned
@@ -47,10 +48,6 @@ def seen_by_first(mdp, partner):
     return replace(mdp, p=averaged(mdp.p, partner), r=averaged(mdp.r, partner))
 
 
-def softmax(logits):
-    return np.exp(logits) / np.exp(logits).sum(axis=-1, keepdims=True)
-
-
 def score_gradient(mdp, policy, advantages):
     """E[Σ_t γ^t ∇ log π × advantage], for a table of logits."""
     scores = np.eye(policy.shape[1]) - policy[:, None]
@@ -59,9 +56,7 @@ def score_gradient(mdp, policy, advantages):
 
 
 def numerical_gradient(objective, policy):
-    steps = 1e-5 * np.eye(policy.size).reshape(-1, *policy.shape)
-    ups, downs = ([objective(softmax(np.log(policy) + sign * step)) for step in steps] for sign in (1, -1))
-    return np.subtract(ups, downs).reshape(policy.shape) / 2e-5
+    return slope(lambda logits: objective(softmax(logits)), np.log(policy))
 
 
 def first_entry_gradients(temperature):

@@ -22,6 +22,7 @@ from hw8_language_models.agents.reward_agent import preference_loss
 from hw8_language_models.agents.sft_agent import sft_loss
 from hw8_language_models.critics.advantages import group_advantages, token_rewards
 from hw8_language_models.evaluation import best_of_n, pass_at_k
+from tests.book.formulas import kl
 from tests.book.quotations import row, section
 
 pytestmark = pytest.mark.homework(8)
@@ -44,10 +45,6 @@ def says(heading, *phrases):
 
 def gradient(value, weights):
     return torch.autograd.grad(value, weights, retain_graph=True)[0]
-
-
-def kl(p, q):
-    return (p * np.log(p / q)).sum()
 
 
 class Model:

@@ -19,6 +19,7 @@ from autograder.staff.leaks import find_leaks
 from autograder.staff.links import relink
 from autograder.staff.markers import all_blocks
 from infrastructure.errors import ROOT, CourseError
+from tests.grading.conftest import write_tree
 
 pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning:myst_parser")
 
@@ -50,13 +51,6 @@ FAULTS = {
     "Half a $formula": "outside any formula, in 'Half a",
     "| a | b |\n|---|---|\n| $p(x|y)$ | c |": "outside any formula, in '$p(x'",
 }
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
-    return folder
 
 
 def test_formulas_become_mathml_and_highlighting_hides_no_solution_from_the_leak_scan(tmp_path):
@@ -103,7 +97,7 @@ def test_a_fault_that_sphinx_lets_through_fails_the_build_too(tmp_path):
     ],
 )
 def test_the_finished_html_is_checked(tmp_path, html, fault):
-    write(tmp_path, {"a.html": '<p id="here">', "docs/b.html": html})
+    write_tree(tmp_path, {"a.html": '<p id="here">', "docs/b.html": html})
     assert faults_in(tmp_path) == ([f"docs/b.html: {fault}"] if fault else [])
 
 
@@ -116,8 +110,8 @@ def test_relinking_changes_links_and_leaves_code_alone():
 
 
 def test_a_link_to_code_shows_the_starters_file_and_never_the_staffs(tmp_path):
-    starter = write(tmp_path / "starter", {"hw1_a/agents/a.py": "unsolved", "hw1_a/hw1.ipynb": "{}"})
-    solved = write(tmp_path / "solved", {"hw1_a/agents/a.py": "secret", "staff.py": "secret"})
+    starter = write_tree(tmp_path / "starter", {"hw1_a/agents/a.py": "unsolved", "hw1_a/hw1.ipynb": "{}"})
+    solved = write_tree(tmp_path / "solved", {"hw1_a/agents/a.py": "secret", "staff.py": "secret"})
     links = "[agents](agents/) [notebook](hw1.ipynb) [staff](../staff.py) [typo](agent.py)"
     pages = linked_files({"hw1_a/README.md": links}, starter, solved=solved)
     assert pages["hw1_a/README.md"] == "[agents](agents.md) [notebook](notebook.md) staff [typo](agent.py)"
@@ -146,7 +140,7 @@ def test_the_contents_take_any_homework_with_or_without_a_chapter():
 def test_the_schedule_gives_due_dates_in_the_courses_time_zone(tmp_path):
     dates = 'time_zone = "Europe/Paris"\n[hw2]\ndue = 2027-02-03 23:30:00Z\n[hw3]\ndue = 2027-02-24\n'
     released = {"hw1_imitation/__init__.py": "", "hw2_policy_gradient/__init__.py": ""}
-    write(tmp_path, {"course.toml": dates} | released)
+    write_tree(tmp_path, {"course.toml": dates} | released)
     page = schedule_page(tmp_path, load_settings(tmp_path / "course.toml"))
     assert "`Europe/Paris`" in page
     assert "(hw1_imitation/README.md) | No date is set |" in page
@@ -178,7 +172,7 @@ def unused(): ...
         "hw1_a/__init__.py": "from infrastructure.store.ring import unused",
         "hw1_a/agent.py": "from infrastructure.store import Ring\n# BEGIN SOLUTION",
     }
-    page = api_page(write(tmp_path, files))
+    page = api_page(write_tree(tmp_path, files))
     shown = [
         "## infrastructure.store.ring",
         "Ring(size: int)",
@@ -241,7 +235,7 @@ def test_a_notebook_whose_kernel_dies_is_named(tmp_path):
 
 
 def test_a_folder_that_is_not_an_earlier_site_is_left_alone(tmp_path):
-    write(tmp_path, {"thesis.txt": "mine"})
+    write_tree(tmp_path, {"thesis.txt": "mine"})
     with pytest.raises(CourseError, match="neither empty nor an earlier build"):
         build_book(tmp_path, load_settings(), Options(for_students=True))
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
@@ -250,7 +244,7 @@ def test_a_folder_that_is_not_an_earlier_site_is_left_alone(tmp_path):
 @pytest.mark.parametrize("added", [".git/HEAD", "CNAME", "hw1_a/slides.pdf"])
 def test_what_was_added_to_an_earlier_site_is_not_deleted(tmp_path, added):
     site = dict.fromkeys([".DS_Store", ".buildinfo", "_static/book.css", "_images/a.png", "api.html"], "")
-    write(tmp_path, site | {added: "mine"})
+    write_tree(tmp_path, site | {added: "mine"})
     with pytest.raises(CourseError, match=f"holds {added}, which a build would delete"):
         build_book(tmp_path, load_settings(), Options(for_students=True))
     assert (tmp_path / added).read_text(encoding="utf-8") == "mine"

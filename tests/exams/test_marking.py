@@ -1,7 +1,6 @@
 """`mark-exam`, and short answers as people type them."""
 
 import csv
-import io
 import shutil
 
 import pytest
@@ -15,6 +14,7 @@ from autograder.staff.grading.points.term import Account
 from autograder.staff.grading.settings import load_settings
 from infrastructure.errors import CourseError
 from tests.exams.conftest import NAMES, papers_in
+from tests.grading.conftest import rows_of
 
 
 @pytest.mark.parametrize(
@@ -74,10 +74,6 @@ def folder(exam, tmp_path):
     for name in ("exam.json", "answers.csv"):
         shutil.copy(exam / name, tmp_path)
     return tmp_path
-
-
-def rows_of(path):
-    return list(csv.DictReader(io.StringIO(path.read_text(encoding="utf-8-sig"))))
 
 
 def perfect_rows(folder):

@@ -3,6 +3,7 @@
 import csv
 import functools
 import io
+import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -117,6 +118,11 @@ def marks(marker):
         return {name.removeprefix("hw2."): mark for name, mark in found.items() if mark["status"] != "todo"}
 
     return of
+
+
+def results(tmp_path, student):
+    """What the `grade` fixture wrote for a student, in Gradescope's format."""
+    return json.loads((tmp_path / f"out/students/{student}/results.json").read_text(encoding="utf-8"))
 
 
 def scores(rows):

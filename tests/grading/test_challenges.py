@@ -16,7 +16,7 @@ from autograder.staff.grading.output.leaderboard import alias_of
 from hw2_policy_gradient.challenge import CHALLENGE, PRESET
 from infrastructure.files import read_text
 from infrastructure.tracking.experiment import Experiment, run_experiment
-from tests.grading.conftest import homework, write_tree
+from tests.grading.conftest import homework, results, write_tree
 
 SETTINGS = tuned_settings(2) | {"total_steps": 9600, "hidden": (24,), "num_envs": 4, "epochs": 4}
 FOLDER = f"runs/{CHALLENGE.preset}"
@@ -48,8 +48,8 @@ def hand_in(trained, marker, tmp_path, monkeypatch):
 
 
 def result_of(tmp_path, student):
-    results = json.loads(read_text(tmp_path / f"out/students/{student}/results.json"))
-    return next(test for test in results["tests"] if test["name"] == "hw2.challenge")["output"]
+    tests = results(tmp_path, student)["tests"]
+    return next(test for test in tests if test["name"] == "hw2.challenge")["output"]
 
 
 def test_points_go_by_the_private_return_and_a_run_that_breaks_the_rules_is_refused(grade, hand_in, tmp_path):

@@ -24,16 +24,12 @@ from infrastructure.errors import ROOT
 from infrastructure.processes.executors import WorkerDied
 from infrastructure.tracking.experiment import Experiment, run_experiment
 from tests.conftest import python
-from tests.grading.conftest import as_files, homework, rows_of, scores, write_tree
+from tests.grading.conftest import as_files, homework, results, rows_of, scores, write_tree
 from tests.grading.test_platforms import INDEX
 
 SIX = zipped(homework("pg_loss"))
 TEN = zipped(homework("pg_loss", "normalize"))
 STORED_RUN = ROOT / "tests/stored/run-format-1"
-
-
-def results(tmp_path, student):
-    return json.loads((tmp_path / f"out/students/{student}/results.json").read_text(encoding="utf-8"))
 
 
 @pytest.fixture

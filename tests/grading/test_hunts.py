@@ -1,13 +1,11 @@
 """A bug hunt's marks, in the sandbox."""
 
-import json
-
 import pytest
 
 from autograder.staff.faults import pool_of
 from autograder.staff.grading.settings import load_settings
 from autograder.staff.planting import planted_faults
-from tests.grading.conftest import CRITIC, homework, write_tree
+from tests.grading.conftest import CRITIC, homework, results, write_tree
 
 POOL = pool_of(2)
 
@@ -18,8 +16,7 @@ def planted(staff):
 
 
 def result_of(tmp_path, student):
-    results = json.loads((tmp_path / f"out/students/{student}/results.json").read_text(encoding="utf-8"))
-    return next(test for test in results["tests"] if test["name"] == "hw2.hunt")
+    return next(test for test in results(tmp_path, student)["tests"] if test["name"] == "hw2.hunt")
 
 
 def test_each_fault_that_is_mended_earns_half(grade, key, planted, tmp_path):

@@ -15,7 +15,7 @@ from autograder.staff.grading.points.gradebook import write_gradebook
 from autograder.staff.grading.sandbox.launching import Launcher
 from autograder.staff.grading.settings import load_settings
 from autograder.staff.programs import programs_of, stub_of
-from tests.grading.conftest import EQUATIONS, homework, write_tree
+from tests.grading.conftest import EQUATIONS, homework, results, write_tree
 from tests.toys import TABULAR
 
 FILE, DQN = "hw2_policy_gradient/scratch.py", load_labs()["hw3.scratch"]
@@ -23,8 +23,8 @@ SHORT = TABULAR.replace("steps // 2", "200")
 
 
 def result_of(tmp_path, student):
-    results = json.loads((tmp_path / f"out/students/{student}/results.json").read_text(encoding="utf-8"))
-    return results["output"], {test["name"]: test for test in results["tests"]}.get("hw2.scratch")
+    own = results(tmp_path, student)
+    return own["output"], {test["name"]: test for test in own["tests"]}.get("hw2.scratch")
 
 
 def gradebook_says(tmp_path):
