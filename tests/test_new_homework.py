@@ -10,7 +10,7 @@ from autograder.staff import homework_parts, record, scaffold
 from autograder.staff.markers import first_sentence
 from infrastructure.errors import ROOT, CourseError
 from infrastructure.homeworks import homework_folders
-from tests.conftest import copy_course, keep_only, python
+from tests.conftest import copy_course, keep_only, python, succeeds
 from tests.grading.conftest import rows_of, write_tree
 
 NUMBER = max(homework_folders()) + 1
@@ -42,12 +42,6 @@ from autograder.staff.variants import Mistake
 MISTAKES = [Mistake("added", "it adds.", {"*": "+"})]
 """,
 }
-
-
-def succeeds(*args, cwd):
-    process = python(*args, cwd=cwd)
-    assert process.returncode == 0, process.stdout
-    return process.stdout
 
 
 def refusal(*args, cwd):
@@ -177,7 +171,8 @@ def test_record_writes_a_missing_text_with_its_imports(by_hand):
 def test_record_deletes_the_references_of_a_homework_that_was_removed(tmp_path, monkeypatch, homeworks, left):
     write_tree(tmp_path, {"hw2/gone.json": "", "hw8/gone.json": ""})
     monkeypatch.setattr(record, "FOLDER", tmp_path)
-    monkeypatch.setattr(record, "all_blocks", dict)
+    for name in ("all_blocks", "hunt_files", "challenge_files", "scratch_files"):
+        monkeypatch.setattr(record, name, dict)
     monkeypatch.setattr(record, "homework_folders", lambda: {2: tmp_path / "hw2_mine"})
     record.record(homeworks)
     assert [path.parent.name for path in files_in(tmp_path)] == left
