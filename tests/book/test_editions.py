@@ -105,6 +105,7 @@ def test_on_a_phone_with_no_network_every_page_fits_and_search_works(staff):
                     problems.append(f"{path} is too wide")
         page.goto((staff / "search.html").as_uri() + "?q=Pinsker")
         page.get_by_role("main").get_by_role("link", name="Chapter 0").click()
+        page.wait_for_url("**/foundations.html*")
         assert (
             page.evaluate("document.fonts.load('1em \"STIX Two Math Book\"').then(fonts => fonts.length)")
             == 1
