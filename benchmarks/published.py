@@ -60,7 +60,7 @@ RESULTS = {
     "pqn_breakout": Result(20, 10, "28 (gymnax's PPO)"),
     "ppo_breakout": Result(15, 10, "28 (gymnax)"),
     "episodic_keycorridor": Result(0.85, 3, "0.95 on the smaller S3R1 (Zoo's PPO, 500k)"),
-    "impala_minatar_long": Result(None, 30),
+    "impala_minatar_long": Result(None, 30, seeds=5),
     "ppo_pong_long": Result(0, 90, "21 (Zoo, 10M)", seeds=1),
 }
 COLUMNS = "Preset | Published | Goal | Our return, by seed | Steps | Minutes (limit) | Met"

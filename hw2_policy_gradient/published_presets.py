@@ -1,9 +1,10 @@
 """Your agents on tasks from the literature. `docs/results.md` sets their returns beside published ones."""
 
+from dataclasses import replace
 from typing import Any
 
-from hw2_policy_gradient.agents.impala_lstm_agent import IMPALALSTMConfig
 from hw2_policy_gradient.agents.ppo_agent import PPOConfig
+from hw2_policy_gradient.extension_presets import EXTENSION_PRESETS
 from infrastructure.config import Config
 
 Settings = dict[str, Any]
@@ -94,19 +95,16 @@ PUBLISHED_PRESETS: dict[str, Config] = {
         lam=0.92,
         initial_log_std=-1.0,
     ),
-    "impala_minatar_long": IMPALALSTMConfig(
+    "impala_minatar_long": replace(
+        EXTENSION_PRESETS["impala_lstm_minatar"],
         about="Extension: one recurrent IMPALA plays three MinAtar games, in about 2 minutes (pip install minatar)",
-        env="MinAtar/Breakout-v1",
         more_envs=("MinAtar/SpaceInvaders-v1", "MinAtar/Freeway-v1"),
         target_return=5,  # For the mean of the games' returns. Random play's is under 2.
         total_steps=1_000_000,
-        actors=0,
         num_envs=48,
-        rollout_steps=10,
-        hidden=(),
-        lr=5e-3,
-        lr_schedule="linear",
-        eval_episodes=50,
+        gamma=0.97,
+        lr=3e-3,
+        entropy_coef=0.002,  # Freeway's advantages are small, and a larger bonus can undo what it has learned.
     ),
     "ppo_pong_long": PPOConfig(
         about="PPO beats Pong on small frames, in about 20 minutes (pip install ale-py opencv-python-headless)",
