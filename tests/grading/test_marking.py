@@ -253,4 +253,4 @@ def test_the_solutions_and_their_alternatives_pass_in_the_sandbox(number, staff)
             # As from `submit`, the earlier homeworks come too: an alternative may call one's exercise.
             sources = place(as_files(key.solved | solved_with(number, codes)), key.starter)
             found = marker.mark(Work(sources))[CODE]["marks"]
-            assert {name: mark["detail"] for name, mark in found.items() if mark["status"] != "pass"} == {}
+            assert {name: found[name]["detail"] for name in answers if found[name]["status"] != "pass"} == {}
