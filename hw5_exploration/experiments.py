@@ -59,8 +59,6 @@ def steady(preset: str) -> Variant:
 def name_the_datasets(figure: Figure) -> None:
     for axes, data in zip(figure.axes, ["unsteady", "steady"], strict=True):
         axes.set_title(f"{axes.get_title()}, {data} data")
-    figure.axes[1].sharey(figure.axes[0])
-    figure.axes[0].autoscale()
 
 
 def before_fine_tuning(preset: str) -> Score:

@@ -32,3 +32,17 @@ def test_a_variant_looks_like_its_base_unless_they_meet():
     left, middle, right = looks(["a", "b"], ["b_tuned", "a_tuned", "a_long"], ["b", "b_random"])
     assert (middle["a_tuned"], middle["b_tuned"]) == (left["a"], left["b"])
     assert (len(set(middle.values())), len(set(right.values()))) == (3, 2)
+
+
+def test_panels_have_one_scale_if_they_show_the_same_metric_on_the_same_task():
+    heights = {"ppo_cartpole": 10, "a2c_cartpole": 500, "ppo_pendulum": 1}
+    runs = SimpleNamespace(
+        presets=PRESETS,
+        curves=lambda name: [
+            Curve(name, [{"env_steps": step, "loss": step * heights[name], "kl": step} for step in (0, 1)])
+        ],
+    )
+    plans = [*(("loss", [name]) for name in heights), ("kl", ["ppo_cartpole"])]
+    tops = [axes.get_ylim()[1] for axes in panels("", *plans).draw(runs).axes]
+    assert tops[0] == tops[1] > 500
+    assert max(tops[2:]) < 2

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from infrastructure.commands.report.runs import Runs, Trial, as_variant
@@ -35,15 +36,21 @@ def panels(
     extension: bool = False,
     adjust: Callable[[Figure], object] | None = None,
 ) -> Plot:
-    """A row of learning curves, with a panel for each metric and its trials. `adjust` has the last word."""
+    """A row of learning curves, with a panel for each metric and its trials.
+
+    Panels of one metric on one task have the same vertical scale. `adjust` has the last word.
+    """
 
     def draw(runs: Runs) -> Figure:
         figure = Figure(figsize=(1.5 + 4 * len(plans), 4.4), layout="constrained")
         row = figure.subplots(1, len(plans), squeeze=False)[0]
         curves = [runs.curves(*trials) for _, trials in plans]
         styles = shared_styles([[curve.label for curve in own] for own in curves])
+        first_of: dict[tuple[str, str], Axes] = {}
         for axes, (metric, trials), own in zip(row, plans, curves, strict=True):
             env = as_variant(trials[0], runs.presets).config(runs.presets).env
+            if (first := first_of.setdefault((metric, env), axes)) is not axes:
+                axes.sharey(first)
             draw_curves(axes, own, metric=metric, title=env, styles=styles)
             if legend := axes.get_legend():
                 legend.set_loc("upper center")
