@@ -10,6 +10,7 @@ import pytest
 from autograder import submitting
 from autograder.challenges import best_entry, is_dormant
 from autograder.labs import load_labs
+from autograder.staff import record
 from autograder.staff.challenges import challenge_files, recorded_challenge, tuned_settings, tuned_texts
 from autograder.staff.grading.sandbox import evaluating
 from autograder.staff.grading.settings import load_settings
@@ -41,6 +42,14 @@ def test_the_reference_and_the_handout_have_the_codes_terms(number):
     assert f"| {lab.challenge.budget:,} {lab.challenge.unit} | {tiers} |" in handout
     assert re.search(rf"(?m)^\*\*Q\d+\.\*\*.*`{lab.id}`", handout)
     assert PRESETS[lab.challenge.preset].target_return is None
+
+
+def test_recording_only_a_lab_counts_it_and_its_changed_reference(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(record, "_write", lambda path, text: None)
+    monkeypatch.setattr(record, "FOLDER", tmp_path)
+    monkeypatch.setattr(record, "lab_path", lambda name: tmp_path / name)
+    record.record(only=["hw2.challenge"])
+    assert "and 1 lab. References changed: 1." in capsys.readouterr().out
 
 
 @each_challenge

@@ -11,6 +11,7 @@ from tests.conftest import python
 def test_the_wheel_trains_and_checks_from_any_folder(course, tmp_path):
     built = python("-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, cwd=course)
     assert built.returncode == 0, built.stdout
+    assert "absent from the `packages` configuration" not in built.stdout
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert not [name for name in wheel.namelist() if "staff" in name]
         assert "infrastructure/README.md" in wheel.namelist()

@@ -32,6 +32,7 @@ from autograder.references import (
 from autograder.staff.challenges import challenge_files, make_challenge
 from autograder.staff.exercise_table import with_exercise_table
 from autograder.staff.faults import hunt_files, pool_of
+from autograder.staff.grading.text import counted
 from autograder.staff.homework_parts import require_parts
 from autograder.staff.hunt_recording import record_hunt
 from autograder.staff.links import anchors_in
@@ -79,9 +80,11 @@ def record(homeworks: Sequence[int] = (), only: Sequence[str] = ()) -> None:
     changed = [reference for reference in references if not _is_stored(reference)]
     for reference in changed:
         _write(path_of(reference.id), reference_text(reference))
+    changed_labs = 0
     for lab in (*hunts, *other_labs):
         if not (path := lab_path(lab.id)).exists() or path.read_bytes() != reference_text(lab).encode():
             _write(path, reference_text(lab))
+            changed_labs += 1
     if chosen:
         record_traces(only=[block.id for block in chosen])
     for number in numbers:
@@ -93,9 +96,11 @@ def record(homeworks: Sequence[int] = (), only: Sequence[str] = ()) -> None:
             if (fresh := with_exercise_table(read_text(handout), number, own)) != read_text(handout):
                 _write(handout, fresh)
     mistakes = sum(len(reference.mistakes) for reference in references)
+    proven = f" Bug hunts proven: {len(hunts)}." if hunts else ""
     print(
-        f"Recorded {len(references)} exercises and {mistakes} known mistakes. "
-        f"References changed: {len(changed)}." + f" Bug hunts proven: {len(hunts)}." * bool(hunts)
+        f"Recorded {counted(len(references), 'exercise')}, {counted(mistakes, 'known mistake')} "
+        f"and {counted(len(hunts) + len(other_labs), 'lab')}. "
+        f"References changed: {len(changed) + changed_labs}.{proven}"
     )
 
 
