@@ -9,7 +9,8 @@ from tests.conftest import succeeds
 
 @pytest.mark.slow
 def test_the_wheel_trains_and_checks_from_any_folder(course, tmp_path):
-    succeeds("-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, cwd=course)
+    printed = succeeds("-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, cwd=course)
+    assert "absent from the `packages` configuration" not in printed
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert not [name for name in wheel.namelist() if "staff" in name]
         assert "infrastructure/README.md" in wheel.namelist()
