@@ -63,6 +63,8 @@ def finished_run(name: str, preset: Config, seed: int, *, folder_name: str | Non
             shutil.rmtree(folder.path)
         with contextlib.redirect_stdout(io.StringIO()):
             run_experiment(Experiment(preset=name, config=preset, seed=seed, out=folder.path, pictures=False))
+        if folder.read().status == "interrupted":  # The run has caught Ctrl-C, and must not be measured.
+            raise KeyboardInterrupt
     return folder
 
 
