@@ -52,6 +52,20 @@ impala_trail_lag = replace(
     impala_trail, about="Extension: IMPALA in one process, with a policy lag of 16 updates", actors=0, lag=16
 )
 ppo_trail = LevelsPPOConfig(about="Extension: PPO on 12 generated levels, with two networks", **LEVELS)
+impala_lstm_minatar = IMPALALSTMConfig(
+    about="Extension: IMPALA with a CNN and an LSTM, on two MinAtar games at once (pip install minatar)",
+    env="MinAtar/Breakout-v1",
+    more_envs=("MinAtar/SpaceInvaders-v1",),
+    target_return=10,
+    total_steps=200_000,
+    actors=0,
+    num_envs=24,
+    rollout_steps=10,
+    hidden=(),
+    lr=5e-3,
+    lr_schedule="linear",
+    eval_episodes=50,
+)
 
 EXTENSION_PRESETS: dict[str, Config] = {
     "a2c_lstm_tmaze": A2CLSTMConfig(
@@ -80,20 +94,7 @@ EXTENSION_PRESETS: dict[str, Config] = {
         target_return=None,
         correction=False,
     ),
-    "impala_lstm_minatar": IMPALALSTMConfig(
-        about="Extension: IMPALA with a CNN and an LSTM, on two MinAtar games at once (pip install minatar)",
-        env="MinAtar/Breakout-v1",
-        more_envs=("MinAtar/SpaceInvaders-v1",),
-        target_return=10,
-        total_steps=200_000,
-        actors=0,
-        num_envs=24,
-        rollout_steps=10,
-        hidden=(),
-        lr=5e-3,
-        lr_schedule="linear",
-        eval_episodes=50,
-    ),
+    "impala_lstm_minatar": impala_lstm_minatar,
     "daac_trail": DAACConfig(about="Extension: DAAC on 12 generated levels", **LEVELS, value_epochs=4),
     "ppo_trail": ppo_trail,
     "ppo_trail_shared": replace(

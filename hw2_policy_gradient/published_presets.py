@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from hw2_policy_gradient.agents.ppo_agent import PPOConfig
-from hw2_policy_gradient.extension_presets import EXTENSION_PRESETS
+from hw2_policy_gradient.extension_presets import impala_lstm_minatar
 from infrastructure.config import Config
 
 Settings = dict[str, Any]
@@ -96,7 +96,7 @@ PUBLISHED_PRESETS: dict[str, Config] = {
         initial_log_std=-1.0,
     ),
     "impala_minatar_long": replace(
-        EXTENSION_PRESETS["impala_lstm_minatar"],
+        impala_lstm_minatar,
         about="Extension: one recurrent IMPALA plays three MinAtar games, in about 2 minutes (pip install minatar)",
         more_envs=("MinAtar/SpaceInvaders-v1", "MinAtar/Freeway-v1"),
         target_return=5,  # For the mean of the games' returns. Random play's is under 2.
