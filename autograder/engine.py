@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from autograder.challenges import best_entry
 from autograder.diagnoses.repairs import look_further
@@ -92,7 +92,10 @@ class Checker:
         if blocked := _blocked(hunt, needs, line=0):
             return blocked
         finding = judge_hunt(hunt, self.worker.run(hunt.id, hunt.file), rungs=rungs)
-        return Result(hunt, finding.verdict, 0, done=finding.mended / PLANTED)
+        verdict = finding.verdict
+        if verdict.status == "fail" and hunt.is_untouched():
+            verdict = replace(verdict, status="todo")
+        return Result(hunt, verdict, 0, done=finding.mended / PLANTED)
 
     def close(self) -> None:
         self.worker.close()

@@ -45,6 +45,7 @@ def test_a_hunt_through_a_term(course, tmp_path):
 
     assert "TODO  hw2_policy_gradient/hunt.py\n    2 faults are left." in check("--only", "hw2.hunt")
     hinted = check("--hint", 2)
+    assert "TODO  hw2_policy_gradient/hunt.py" in hinted and "FAIL" not in hinted
     assert [hint in hinted for hint in first.hints] == [True, True, False]
     assert "none among" in check("--only", "hw2.gae", "--hint")
     unsolved = python("hunt.py", cwd=script.parent).stdout

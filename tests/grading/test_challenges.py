@@ -106,6 +106,7 @@ def test_retraining_flags_settings_that_did_not_give_the_weights_and_changes_no_
     hand_in("Forged run", {"total_steps": 8, "rollout_steps": 2})
     rows = grade("--retrain", 5)
     assert "Retraining 2 runs" in grade.printed
+    assert grade.printed.count("Isolation:") == 1
     assert {name: (row["score"], "Trained again" in row["note"]) for name, row in rows.items()} == {
         "Honest": ("13.5", False),
         "Forged run": ("13.5", True),

@@ -112,7 +112,9 @@ def grade_class(options: Options) -> str:
                 )
                 print(f"Retraining {counted(len(chosen_runs), 'run')} of {lab.challenge.preset}.", flush=True)
                 retrainer = partial(retraining.plan_retraining, lab)
-                mark_class(chosen_runs, retrainer, setup, folder.records, executor, window)
+                mark_class(
+                    chosen_runs, retrainer, setup, folder.records, executor, window, say_isolation=False
+                )
             return course.write(marked)
 
 

@@ -36,6 +36,8 @@ def mark_class(
     records: Records,
     executor: Executor,
     window: int,
+    *,
+    say_isolation: bool = True,
 ) -> int:
     """Each result is saved as it arrives. Returns how many submissions had something new to mark."""
     running: dict[Future[dict[str, Any]], _Job] = {}
@@ -67,7 +69,7 @@ def mark_class(
             if record != before:
                 records.save(submission.source, record)
             continue
-        if not marked:
+        if say_isolation and not marked:
             print(executor.submit(isolation_in_force, setup).result(), flush=True)
         marked += 1
         running[executor.submit(mark_work, setup, work)] = _Job(submission.source, record, work, digests)
