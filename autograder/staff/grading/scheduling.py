@@ -69,8 +69,10 @@ def mark_class(
             if record != before:
                 records.save(submission.source, record)
             continue
-        if say_isolation and not marked:
-            print(executor.submit(isolation_in_force, setup).result(), flush=True)
+        if not marked:
+            isolation = _start_a_worker(executor, setup)
+            if say_isolation:
+                print(isolation, flush=True)
         marked += 1
         running[executor.submit(mark_work, setup, work)] = _Job(submission.source, record, work, digests)
         while len(running) >= window:
@@ -81,3 +83,16 @@ def mark_class(
     while running:
         collect()
     return marked
+
+
+def _start_a_worker(executor: Executor, setup: Setup) -> str:
+    """Returns its isolation. If it cannot start, then no submission is to blame."""
+    try:
+        return executor.submit(isolation_in_force, setup).result()
+    except CourseError:
+        raise
+    except Exception as error:
+        raise CourseError(
+            "A worker could not start. On a cluster, the scheduler and the workers must be able to import "
+            f"this version of the course.\n{type(error).__name__}: {error}"
+        ) from error
