@@ -25,6 +25,17 @@ def check(worker, name, edit):
     return examine(REFERENCES[name], worker, edited=edited_files(BLOCKS[name], edit))
 
 
+def test_a_trace_is_the_same_with_torchs_categorical_as_with_ours(worker):
+    block = BLOCKS["hw2.log_prob"]
+    with_torchs = block.source.replace("infrastructure.distributions import", "torch.distributions import")
+    assert with_torchs != block.source
+    ours, torchs = (
+        worker.trace(block.id, block.file, [1], edited={block.file: source})[1]
+        for source in (block.source, with_torchs)
+    )
+    assert ours.calls == torchs.calls
+
+
 @pytest.fixture
 def unlisted(worker, monkeypatch):
     """Checks an answer with every known mistake taken away."""

@@ -17,9 +17,11 @@ from autograder.probes import Function
 from autograder.tracing.flow import MAX_MOVES, Flow, tensors_in
 from autograder.tracing.traces import Call, Trace
 from autograder.tracing.weights import Weights
-from infrastructure import exercises
+from infrastructure import distributions, exercises
 
 IN_PLACE = re.compile(r".*[^_]_|__(set|setitem|iadd|isub|imul)__")  # Of an operation's name.
+# The modules whose methods count as torch's. A trace must not depend on which `Categorical` a file imports.
+TORCHS_OWN = ("torch", distributions.__name__)
 untraced = torch._C.DisableTorchFunction
 
 Hook = Callable[[FrameType, str, Any], Any]
@@ -128,7 +130,7 @@ class Tracer(TorchFunctionMode):
         owner = self._names.get(id(frame.f_locals.get("self")), "") if code.co_argcount else ""
         if owner and code.co_name == "forward":
             return owner
-        is_a_parts_own = owner != "self" and not frame.f_globals["__name__"].startswith("torch")
+        is_a_parts_own = owner != "self" and not frame.f_globals["__name__"].startswith(TORCHS_OWN)
         if owner and (is_exercise or is_a_parts_own):
             return f"{owner}.{code.co_name}"
         return code.co_name if is_exercise else ""
