@@ -57,7 +57,8 @@ class Explainer:
     def _explain_gradient(self, group: Sequence[Departure]) -> Finding | None:
         first = [own for own in group if own.is_first]
         if not first:  # All that can be trusted is what does not depend on the weights.
-            return self._wrong_value(map(wrong_argument, group)) or wrong_sources(group)
+            arguments = (own for own in map(wrong_argument, group) if not _may_be_rearranged(own))
+            return self._wrong_value(arguments) or wrong_sources(group)
         if finding := gradients.no_gradient(first):
             return finding
         tests = (
@@ -124,6 +125,11 @@ def _follows(departure: Departure, findings: Sequence[Finding]) -> bool:
         f"gradient of {own.source}" for own in values if own.version and own.source != departure.network
     }
     return any(stepped & finding.touches for finding in findings)
+
+
+def _may_be_rearranged(wrong: WrongValue | Finding | None) -> bool:
+    """An argument of another size may hold the right numbers in other batches, or without their padding."""
+    return isinstance(wrong, WrongValue) and wrong.got.numbers.size != wrong.right.numbers.size
 
 
 def _is_not_alone(wrong: WrongValue) -> bool:
