@@ -104,7 +104,7 @@ PUBLISHED_PRESETS: dict[str, Config] = {
         num_envs=48,
         gamma=0.97,
         lr=3e-3,
-        entropy_coef=0.002,  # Freeway's advantages are small, and a larger bonus can undo what it has learned.
+        entropy_coef=0.002,  # Freeway's advantages are small, and a larger bonus can outweigh them.
     ),
     "ppo_pong_long": PPOConfig(
         about="PPO beats Pong on small frames, in about 20 minutes (pip install ale-py opencv-python-headless)",

@@ -14,9 +14,9 @@ from autograder.staff.markers import homework_folders
 from autograder.staff.record import section_of
 from autograder.staff.variants import edited_files, staff_file, staff_path
 from autograder.verdicts import judge, trials_of
-from benchmarks.learning import all_presets
 from infrastructure.errors import ROOT, CourseError
 from infrastructure.files import read_text
+from infrastructure.homeworks import all_presets
 from tests.conftest import SHIPPED_HOMEWORKS
 from tests.solved import BLOCKS, REFERENCES
 

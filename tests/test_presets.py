@@ -12,9 +12,9 @@ import pytest
 import torch
 
 from autograder.staff.variants import edited_files, staff_file
-from benchmarks.learning import all_presets
 from infrastructure.exercises import EXERCISES, swapped
 from infrastructure.fast.adam import FusedAdam
+from infrastructure.homeworks import all_presets
 from infrastructure.rl_trainer import Trainer
 from tests import short
 from tests.conftest import by_homework, lacks_box2d

@@ -227,8 +227,14 @@ def test_stale_descriptions_and_marks_are_recorded_afresh(worker, monkeypatch, t
     assert part in text and alike(json.loads(fresh), json.loads(text), recording.ROUNDING)
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("name", [name for name in TRACED if name.endswith("update")])
+@pytest.mark.parametrize(
+    "name",
+    [  # One of GRPO's alternatives gives the reference model other batches, which is no second fault.
+        pytest.param(name, marks=pytest.mark.slow if name == "hw8.grpo_update" else pytest.mark.full)
+        for name in TRACED
+        if name.endswith("update")
+    ],
+)
 def test_a_correct_alternative_with_one_bug_is_told_of_that_bug_alone(unlisted, name):
     for about, edit in staff_file(name).ALTERNATIVES.items():
         code = textwrap.dedent(edited_text(BLOCKS[name], edit))

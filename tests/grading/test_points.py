@@ -18,8 +18,8 @@ from autograder.staff.grading.points.lateness import days_late, settle
 from autograder.staff.grading.points.term import Score, Scores
 from autograder.staff.grading.settings import LatePolicy, PartialCredit, load_settings
 from autograder.staff.grading.spreadsheets import to_csv
-from benchmarks.learning import all_presets
 from infrastructure.errors import ROOT, CourseError
+from infrastructure.homeworks import all_presets
 from tests.conftest import SHIPPED_HOMEWORKS
 from tests.grading.conftest import rows_of, write_tree
 

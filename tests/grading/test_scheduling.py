@@ -21,7 +21,7 @@ def test_a_cluster_without_the_course_stops_the_grading_and_blames_no_submission
     everyone = [SimpleNamespace(source="ana")]
     with (
         ThreadPoolExecutor(1) as executor,
-        pytest.raises(CourseError, match=r"(?s)scheduler.*No module named"),
+        pytest.raises(CourseError, match=r"(?s)No module named.*scheduler"),
     ):
         scheduling.mark_class(
             everyone, lambda *_: ("work", {}), None, records, executor, 1, say_isolation=say_isolation

@@ -93,6 +93,6 @@ def _start_a_worker(executor: Executor, setup: Setup) -> str:
         raise
     except Exception as error:
         raise CourseError(
-            "A worker could not start. On a cluster, the scheduler and the workers must be able to import "
-            f"this version of the course.\n{type(error).__name__}: {error}"
+            f"A worker could not start. {type(error).__name__}: {error}\n"
+            "With --cluster, the scheduler and the workers must be able to import this version of the course."
         ) from error
